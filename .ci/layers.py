@@ -49,7 +49,6 @@ CONTRACTS = {
     "driver": ["codegen/codegen.h", "rt/abi.h", "rt/cuda/api.h", "rt/embed/library.h",
                "rt/replay/format.h", "rt/support/options.h"],
     "driver/log": ["rt/replay/reader.h", "rt/support/text.h", "rt/support/value.h"],
-    "driver/lsp": ["rt/support/options.h"],
     "driver/run": ["rt/replay/format.h", "rt/support/options.h"],
     "driver/main.c": ["codegen/codegen.h", "rt/support/options.h"],
     "rt/cuda": ["rt/gpu/device.h"],

@@ -5,10 +5,10 @@
 #include "driver/home.h"
 #include "driver/library/library.h"
 #include "driver/object.h"
+#include "driver/pragma.h"
 #include "frontend/ir/print.h"
 #include "frontend/passes/passes.h"
 #include "rt/replay/format.h"
-#include "rt/support/options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,17 +22,6 @@ enum { HAS_ASSERTIONS = true };
 
 // ---- The stages ----
 
-static bool check_pragmas(const Job *job) {
-  const IrModule *module = job->source.module;
-  bool ok = true;
-  for (uint32_t i = 0; module && i < module->pragmas.count; i++) {
-    ActOptionError error;
-    if (!acti_options_check_pragma(module->pragmas.items[i], &error))
-      ok = report_error("pragma %s: %s", module->pragmas.items[i], error.text);
-  }
-  return ok;
-}
-
 static bool run_frontend(Job *job) {
   const Options *options = job->options;
   FrontendOptions frontend = {
@@ -41,6 +30,7 @@ static bool run_frontend(Job *job) {
       .include_dirs = options->include_dirs.items,
       .include_count = options->include_dirs.count,
       .is_embedded = options->library.is_wanted,
+      .check_pragma = pragma_check,
       .warnings_are_errors = options->warnings_are_errors,
       .use_color = report_has_color(),
       .prefix_maps = options->prefix_maps.items,
@@ -53,7 +43,7 @@ static bool run_frontend(Job *job) {
   job->source = frontend_run(job->arena, options->source, &frontend);
   if (job->source.ast)
     job->result = (Bytes){job->source.ast, strlen(job->source.ast)};
-  return job->source.ok && check_pragmas(job);
+  return job->source.ok;
 }
 
 static bool report_bug(const char *text) {

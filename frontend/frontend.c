@@ -143,12 +143,25 @@ static void follow_imports(Loader *l, uint32_t first) {
       import(l, l->decls.items[i]);
 }
 
+static void check_pragmas(Loader *l) {
+  for (uint32_t i = 0; l->options->check_pragma && i < l->decls.count; i++) {
+    const Decl *decl = l->decls.items[i];
+    if (decl->kind != DECL_PRAGMA)
+      continue;
+    const char *setting = arena_printf(l->arena, "%s=%s", decl->name.text, decl->pragma_value);
+    const char *problem = l->options->check_pragma(l->arena, setting);
+    if (problem)
+      diag_error(&l->diags, decl->span, "pragma '%s': %s", decl->name.text, problem);
+  }
+}
+
 static void compile(Loader *l, const char *path, const SourceFile *file) {
   struct stat status;
   if (!l->options->text && find_file(l, path, &status))
     is_repeated(l, &status);
   add_file(l, file);
   follow_imports(l, 0);
+  check_pragmas(l);
   uint32_t own_count = l->decls.count;
   l->seen = (Table){0};
   bool indexes = l->options->goal == FRONTEND_INDEX;

@@ -29,6 +29,8 @@ typedef struct {
       *prefix_maps; // As "OLD=NEW", for the paths that a program records. The last wins.
   uint32_t prefix_map_count;
   bool is_embedded; // For a shared library: the Host needs no `main`, and C sends its messages.
+  // Returns what is wrong with a pragma, given as "heap=2G", or NULL. Without it, all pass.
+  const char *(*check_pragma)(Arena *arena, const char *setting);
   bool warnings_are_errors;
   bool use_color;
   FILE *diagnostics; // NULL for standard error.

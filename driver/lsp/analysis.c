@@ -48,6 +48,7 @@ Analysis analysis_run(Arena *arena, const Server *server, const Document *root,
                              .library_dir = server->library_dir,
                              .include_dirs = server->include_dirs.items,
                              .include_count = server->include_dirs.count,
+                             .check_pragma = server->check_pragma,
                              .is_quiet = true,
                              .buffers = buffers.items,
                              .buffer_count = buffers.count};

@@ -4,6 +4,7 @@
 #include "driver/home.h"
 #include "driver/lsp/server.h"
 #include "driver/options.h"
+#include "driver/pragma.h"
 #include "driver/report.h"
 
 #include <errno.h>
@@ -16,7 +17,7 @@ static const char HELP[] =
     "  --stdio   changes nothing; some editors add it\n";
 
 int lsp_command(Arena *arena, int count, char **words) {
-  Server server = {0};
+  Server server = {.check_pragma = pragma_check};
   for (int i = 0; i < count; i++) {
     const char *word = words[i], *flag = word + (strncmp(word, "--", 2) == 0);
     if (strcmp(flag, "-help") == 0)

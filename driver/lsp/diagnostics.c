@@ -1,7 +1,6 @@
 // Publishes what `actc -fsyntax-only` would say of each open document. A document that another one
 // imports may use that one's names, so it is checked as part of the largest program that has it.
 #include "driver/lsp/analysis.h"
-#include "rt/support/options.h"
 
 #include <string.h>
 
@@ -59,17 +58,6 @@ static void add_imported(const Analysis *a, const Diagnostic *diagnostic, Table 
   json_push(list, result);
 }
 
-static void add_pragmas(const Analysis *a, Json *list) {
-  for (uint32_t i = 0; i < a->unit->decls.count; i++) {
-    const Decl *decl = a->unit->decls.items[i];
-    ActOptionError error;
-    if (decl->kind == DECL_PRAGMA &&
-        !acti_options_check_pragma(
-            arena_printf(a->arena, "%s=%s", decl->name.text, decl->pragma_value), &error))
-      json_push(list, diagnostic_new(a, decl->span, SEVERITY_ERROR, error.text));
-  }
-}
-
 static Json *diagnostics_of(const Analysis *a) {
   Json *list = json_list();
   const Diags *diags = a->result.diags;
@@ -87,7 +75,6 @@ static Json *diagnostics_of(const Analysis *a) {
     else
       add_imported(a, diagnostic, &shown, list);
   }
-  add_pragmas(a, list);
   return list;
 }
 

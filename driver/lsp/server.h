@@ -5,6 +5,7 @@
 #include "driver/lsp/transport.h"
 
 typedef struct {
+  const char *(*check_pragma)(Arena *, const char *); // As in FrontendOptions.
   const char *library_dir;
   LIST(const char *) include_dirs;
   Transport transport;
