@@ -1,6 +1,7 @@
 #include "driver/files.h"
 
 #include "driver/report.h"
+#include "driver/words.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -96,7 +97,25 @@ static int write_by_rename(Arena *arena, const char *path, Bytes contents, mode_
   return error;
 }
 
+// The open descriptor that the path names, or -1. A rename would take its file from all who share
+// it.
+static int descriptor_named(const char *path) {
+  if (strcmp(path, "/dev/stdout") == 0)
+    return STDOUT_FILENO;
+  if (strcmp(path, "/dev/stderr") == 0)
+    return STDERR_FILENO;
+  if (!has_prefix(path, "/dev/fd/") && !has_prefix(path, "/proc/self/fd/"))
+    return -1;
+  const char *digits = strstr(path, "/fd/") + strlen("/fd/");
+  char *end = NULL;
+  long number = strtol(digits, &end, 10);
+  return end != digits && !*end && number >= 0 && number <= INT_MAX ? (int)number : -1;
+}
+
 int file_try_write(Arena *arena, const char *path, Bytes contents, FileMode mode) {
+  int fd = descriptor_named(path);
+  if (fd >= 0)
+    return file_write_all(fd, contents);
   struct stat status;
   if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
     return write_in_place(path, contents);
