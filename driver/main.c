@@ -31,6 +31,11 @@ static int run(Arena *arena, int argc, char **argv) {
     report_error("cannot ignore SIGXFSZ: %s", strerror(errno));
     return STATUS_ERROR;
   }
+  // A parent that ignores it passes that on, and then a tool's status could not be learnt.
+  if (signal(SIGCHLD, SIG_DFL) == SIG_ERR) {
+    report_error("cannot reset SIGCHLD: %s", strerror(errno));
+    return STATUS_ERROR;
+  }
   if (argc > 1 && strcmp(argv[1], "log") == 0)
     return log_command(arena, argc - 2, argv + 2);
   if (argc > 1 && strcmp(argv[1], "fmt") == 0)

@@ -238,9 +238,19 @@ static bool refuse_second_source(const char *first, const char *second) {
                       second);
 }
 
+// "libz.so", or "libz.so.1.2".
+static bool is_shared_library(const char *word) {
+  for (const char *at = word; (at = strstr(at, ".so"));) {
+    at += strlen(".so");
+    if (!*at || (*at == '.' && !at[strspn(at, ".0123456789")]))
+      return true;
+  }
+  return false;
+}
+
 static bool parse_file(Parser *p, const char *word) {
   if (is_c_file(word) || has_suffix(word, ".o") || has_suffix(word, ".a") ||
-      has_suffix(word, ".so")) {
+      is_shared_library(word)) {
     LIST_PUSH(p->arena, p->options->link_words, word);
     return true;
   }
