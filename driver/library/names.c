@@ -1,4 +1,5 @@
 // What a library, its files and its functions are called.
+#include "driver/files.h"
 #include "driver/library/library.h"
 #include "driver/library/page.h"
 #include "driver/report.h"
@@ -8,6 +9,7 @@
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <string.h>
+#include <sys/stat.h>
 
 const char *const LIBRARY_FUNCTIONS[] = {"create", "destroy", "run",         "run_for",
                                          "pause",  "error",   "fingerprint", NULL};
@@ -75,9 +77,25 @@ static const char *beside_output(Arena *arena, const Options *options, const cha
                       options->library.name, suffix);
 }
 
+// The name of a file that actc chooses may be taken by the user's own header or script. Each file
+// of actc's says so in its first line.
+static bool is_free(Arena *arena, const char *path, const char *advice) {
+  struct stat status;
+  if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
+    return true;
+  static const char mark[] = "as `actc -shared";
+  Bytes old;
+  return file_read(arena, path, &old) &&
+         (memmem(old.bytes, strcspn(old.bytes, "\n"), mark, strlen(mark)) ||
+          report_error(
+              "the library would overwrite '%s', which actc did not write; move it, or use %s",
+              path, advice));
+}
+
 static bool complete_files(Arena *arena, Options *options) {
   LibraryOptions *library = &options->library;
-  if (!library->header)
+  bool is_header_named = library->header;
+  if (!is_header_named)
     library->header = beside_output(arena, options, ".h");
   if (library->has_python)
     library->python = beside_output(arena, options, ".py");
@@ -89,7 +107,8 @@ static bool complete_files(Arena *arena, Options *options) {
   for (int i = 0; i < 3; i++)
     if (strcmp(files[i], files[(i + 1) % 3]) == 0)
       return report_error("two of the library's files would both be '%s'", files[i]);
-  return true;
+  return (is_header_named || is_free(arena, library->header, "--header=FILE")) &&
+         is_free(arena, third, "--name=NAME");
 }
 
 // Whoever links the object needs the version script too.
@@ -132,7 +151,7 @@ bool library_complete_options(Arena *arena, Options *options) {
 
 const char *library_version_script(Arena *arena, const char *name, const IrExports *exports) {
   Page page = {.arena = arena};
-  page_put(&page, "{\nglobal:\n");
+  page_put(&page, "/* The library's functions, as `actc -shared` wrote them. */\n{\nglobal:\n");
   for (const char *const *verb = LIBRARY_FUNCTIONS; *verb; verb++)
     PAGE_ADD(&page, "  \"%s_%s\";\n", name, *verb);
   for (uint32_t i = 0; i < exports->messages.count; i++)
