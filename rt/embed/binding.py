@@ -6,6 +6,7 @@ callback. The library's structs are here as NumPy dtypes, and its enums as IntEn
 """
 import builtins
 import collections
+import collections.abc
 import ctypes
 import enum
 import inspect
@@ -13,9 +14,11 @@ import keyword
 import math
 import operator
 import os
+import reprlib
 import signal
 import threading
 import time
+import weakref
 from typing import Any, Callable, Container, Optional
 
 import numpy
@@ -69,8 +72,30 @@ def _with_objects(dtype: Any) -> Any:
     return numpy.dtype(object)
 
 
+def _checked_shape(value: Any, dtype: Any) -> tuple[int, ...]:
+    """Of a value that is to fill an array of `dtype`. NumPy would copy a lone number into every
+    field of a struct, and into every element of a field."""
+    if not dtype.names:
+        return numpy.shape(value)
+    if isinstance(value, (numpy.ndarray, numpy.void)) and value.dtype.names == dtype.names:
+        return value.shape
+    if isinstance(value, collections.abc.MutableSequence):
+        shapes = {_checked_shape(item, dtype) for item in value}
+        if len(shapes) > 1:
+            raise ValueError("the items differ in shape")
+        return (len(value), *(shapes.pop() if shapes else ()))
+    if not isinstance(value, tuple) or len(value) != len(dtype.names):
+        raise TypeError(f"expected a tuple of the fields {dtype.names}, not {reprlib.repr(value)}")
+    for name, item in zip(dtype.names, value):
+        field = dtype[name]
+        if (field.shape or field.names) and _checked_shape(item, field.base) != field.shape:
+            raise ValueError(f"the field '{name}' must have the shape {field.shape}")
+    return ()
+
+
 def _to_structs(value: Any, dtype: Any) -> Any:
     if not isinstance(value, (numpy.ndarray, numpy.void)):
+        _checked_shape(value, dtype)
         value = numpy.array(value, _with_objects(dtype))
     if set(value.dtype.names or ()) != set(dtype.names):
         raise TypeError(f"expected the fields {dtype.names}, not {value.dtype}")
@@ -102,7 +127,9 @@ def _to_numbers(value: Any, dtype: Any) -> Any:
 
 
 def _to_array(value: Any, dtype: Any) -> Any:
-    if isinstance(value, bytes):
+    if isinstance(value, (bytes, bytearray)):
+        if dtype != numpy.uint8:
+            raise TypeError(f"expected {dtype}, not bytes; numpy.frombuffer converts them")
         value = memoryview(value)
     if isinstance(value, numpy.ma.MaskedArray):
         raise TypeError("a masked array would lose its mask")
@@ -201,6 +228,7 @@ class _Message:
         self.result: Any = collections.namedtuple(  # type: ignore[misc]
             _free_name(name, ()) if name.isidentifier() else "result", self.names, rename=True)
         self.result._name = name
+        self.result.__reduce__ = lambda result: (_result, (name, *result))
 
     def give(self, values: tuple[Any, ...]) -> list[Any]:
         args: list[Any] = []
@@ -215,6 +243,11 @@ class _Message:
     def take(self, args: tuple[Any, ...]) -> list[Any]:
         rest = iter(args)
         return [kind.take(*[next(rest) for _ in kind.c_types]) for kind in self.types]
+
+
+def _result(name: str, *values: Any) -> Any:
+    """For pickle, which cannot find the result's class by its name."""
+    return _callbacks[name].result(*values)
 
 
 # ---- Instances ----
@@ -250,21 +283,27 @@ class Instance:
         finally:
             self._lock.release()
 
+    def _receive(self, message: _Message, args: tuple[Any, ...]) -> None:
+        try:
+            values = message.take(args)
+            listener = self._listeners.get(message.name)
+            if listener:
+                self._is_listening = True
+                listener(*values)
+            else:
+                self._results.append(message.result(*values))
+        except BaseException as exception:  # C cannot pass it on.
+            self._exception = exception
+        self._is_listening = False
+        if self._exception is not None or self._is_paused:
+            _functions["pause"](self._handle)
+
     def _receiver(self, message: _Message) -> Any:
+        # In a cycle, a dropped instance would keep its heap until Python's next collection.
+        instance = weakref.proxy(self)
+
         def receive(_context: Any, *args: Any) -> None:
-            try:
-                values = message.take(args)
-                listener = self._listeners.get(message.name)
-                if listener:
-                    self._is_listening = True
-                    listener(*values)
-                else:
-                    self._results.append(message.result(*values))
-            except BaseException as exception:  # C cannot pass it on.
-                self._exception = exception
-            self._is_listening = False
-            if self._exception is not None or self._is_paused:
-                _functions["pause"](self._handle)
+            instance._receive(message, args)
 
         receiver = ctypes.CFUNCTYPE(None, *message.c_types)(receive)
         self._call(f"on_{message.name}", receiver, None)
@@ -332,6 +371,9 @@ class Instance:
 
     def __exit__(self, *_: Any) -> None:
         self.close()
+
+    def __reduce__(self) -> Any:
+        raise TypeError("an Instance cannot be copied or pickled")
 
     def __del__(self, functions: dict[str, Any] = _functions) -> None:
         functions["destroy"](self._handle)

@@ -1,8 +1,9 @@
 """Calls echo.act through its module, which is in the current folder."""
 import _thread
-import gc
+import copy
 import inspect
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -62,6 +63,7 @@ class Test(unittest.TestCase):
         self.assertRaises(TypeError, self.arrays, longs=[0.5])
         self.assertRaises(TypeError, self.arrays, flags=[2])
         self.assertRaises(TypeError, self.arrays, reals=[1j])
+        self.assertRaisesRegex(TypeError, "not bytes", self.arrays, reals=np.ones(2).tobytes())
         self.assertRaises(TypeError, self.arrays, reals=[None])
         self.assertRaisesRegex(TypeError, "mask", self.arrays, reals=np.ma.array([1.0], mask=True))
         self.assertRaisesRegex(OverflowError, "256", self.arrays, data=[256])
@@ -86,6 +88,16 @@ class Test(unittest.TestCase):
         self.assertRaisesRegex(TypeError, "fields", send, 1, POINT, np.zeros(2), GRID, [])
         self.assertRaisesRegex(ValueError, "shape", send, 1, POINT, [], np.array(GRID).T, [])
         self.assertRaisesRegex(ValueError, "shape", send, 1, POINT, [], GRID, [[1, 2, 3]])
+
+    def test_nothing_is_broadcast_into_a_struct(self):
+        def send(point=POINT, points=()):
+            self.echo.send_shapes(1, point, list(points), GRID, [])
+
+        for point in [1, [9, 0.5, 1], (9, 0.5), (9, 0.5, [1, 1])]:
+            self.assertRaisesRegex(TypeError, "a tuple of the fields", send, point)
+            self.assertRaisesRegex(TypeError, "a tuple of the fields", send, points=[point])
+        for marks in [(True, 1), [(True, 1)]]:
+            self.assertRaisesRegex(ValueError, "'marks' must have the shape", send, (9, 0.5, marks))
 
     def test_exception_in_callback(self):
         seen = []
@@ -143,10 +155,14 @@ class Test(unittest.TestCase):
         self.echo.send_bounce(b"x")
         self.assertRaises(KeyboardInterrupt, self.echo.run)
 
-    def test_unused_instance_is_collected(self):
-        gone = weakref.ref(echo.Instance(heap="1M"))
-        gc.collect()
-        self.assertIsNone(gone())
+    def test_dropped_instance_is_freed_at_once(self):
+        self.assertIsNone(weakref.ref(echo.Instance(heap="1M"))())
+
+    def test_only_results_can_be_copied(self):
+        self.assertRaisesRegex(TypeError, "cannot be copied", copy.copy, self.echo)
+        self.echo.send_count(2)
+        got = pickle.loads(pickle.dumps(self.echo.run()))
+        self.assertEqual((got, got[1]._name), ([(0,), (1,)], "gotCount"))
 
 
 unittest.main()
