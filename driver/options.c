@@ -248,9 +248,12 @@ static bool is_shared_library(const char *word) {
   return false;
 }
 
+bool is_linker_input(const char *word) {
+  return has_suffix(word, ".o") || has_suffix(word, ".a") || is_shared_library(word);
+}
+
 static bool parse_file(Parser *p, const char *word) {
-  if (is_c_file(word) || has_suffix(word, ".o") || has_suffix(word, ".a") ||
-      is_shared_library(word)) {
+  if (is_c_file(word) || is_linker_input(word)) {
     LIST_PUSH(p->arena, p->options->link_words, word);
     return true;
   }

@@ -59,3 +59,5 @@ const char *options_help(Arena *arena);
 const char *options_stem(Arena *arena, const Options *options);
 // Of one of the link_words.
 bool is_c_file(const char *word);
+// Whether it is named as an object or a library is.
+bool is_linker_input(const char *word);

@@ -103,6 +103,22 @@ static bool add_c_file(const Job *job, const char *file, Key *key) {
   return true;
 }
 
+// The linker's trace shows objects and libraries, but no file of options, script or search path.
+static bool are_linker_options_traced(Arena *arena, const char *options) {
+  static const char plain[] = " --as-needed --no-as-needed --whole-archive --no-whole-archive"
+                              " --start-group --end-group -Bstatic -Bdynamic ";
+  char *rest = arena_printf(arena, "%s", options);
+  for (const char *option; (option = strsep(&rest, ","));) {
+    bool is_input = option[0] != '-' && option[0] != '@' && is_linker_input(option);
+    if (strcmp(option, "-rpath") == 0)
+      strsep(&rest, ",");
+    else if (!is_input && !has_prefix(option, "-rpath=") &&
+             !strstr(plain, arena_printf(arena, " %s ", option)))
+      return false;
+  }
+  return true;
+}
+
 bool key_make(const Job *job, Key *key) {
   const Words *words = &job->options->link_words;
   Words folders = library_folders(job->arena, words);
@@ -114,6 +130,8 @@ bool key_make(const Job *job, Key *key) {
         return false;
     } else if (has_prefix(word, "-l")) {
       key->hash = add_library(key->hash, job->arena, &folders, word + strlen("-l"));
+    } else if (has_prefix(word, "-Wl,")) {
+      key->is_complete &= are_linker_options_traced(job->arena, word + strlen("-Wl,"));
     } else if (word[0] != '-') {
       key->hash = key_add_file(key->hash, word);
     }
