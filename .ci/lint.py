@@ -40,7 +40,8 @@ def tidy_command(file: Path, llvm_headers: str) -> list[str]:
     those that CMake makes."""
     flags = ["-std=c11", "-D_GNU_SOURCE", f"-I{ROOT}", f"-isystem{llvm_headers}",
              f"-isystem{CUDA_HEADERS}",
-             '-DACTC_VERSION="0"', '-DACTC_DEFAULT_CC="cc"', '-DACTC_SANITIZERS="address"']
+             '-DACTC_VERSION="0"', '-DACTC_DEFAULT_CC="cc"', '-DACTC_SANITIZERS="address"',
+             '-DACTC_SANITIZER_LINKER="ld"']
     if any(map(file.is_relative_to, ("rt/gpu", "test/bench/probe/device"))):
         flags += GPU_FLAGS
     return ["clang-tidy-19", "--quiet", str(file), "--", *flags]

@@ -16,9 +16,15 @@ set(default_cc cc)
 if(ACTC_SANITIZERS)
   set(default_cc ${CMAKE_C_COMPILER})
 endif()
+# Only clang can be given a linker's path.
+set(sanitizer_linker "")
+if(ACTC_SANITIZERS AND CMAKE_C_COMPILER_ID STREQUAL "Clang" AND EXISTS ${LLVM_BINDIR}/ld.lld)
+  set(sanitizer_linker ${LLVM_BINDIR}/ld.lld)
+endif()
 target_compile_definitions(actc PRIVATE ACTC_VERSION="${PROJECT_VERSION}"
                                         ACTC_DEFAULT_CC="${default_cc}"
-                                        ACTC_SANITIZERS="${ACTC_SANITIZERS}")
+                                        ACTC_SANITIZERS="${ACTC_SANITIZERS}"
+                                        ACTC_SANITIZER_LINKER="${sanitizer_linker}")
 
 # The part of the library that is written in ActGPU.
 file(GLOB library CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rt/lib/*.act)

@@ -115,6 +115,18 @@ static void add_runtime(Arena *arena, Command *command, const char *runtime_dir)
   command_add(arena, command, "-lm", "-ldl", "-pthread", "-Wl,--gc-sections", NULL);
 }
 
+// gold and lld are quicker than GNU ld, but what a user adds to the link may rely on the usual one.
+// Returns the flag that picks one, or NULL.
+static const char *quick_linker(const Linker *linker) {
+  const Options *options = linker->options;
+  bool is_alone = options->link_words.count == (options->source ? 0 : 1);
+  if (!is_alone || options->library.is_wanted || environment_or("ACTC_CC", NULL))
+    return NULL;
+  if (*ACTC_SANITIZERS)
+    return *ACTC_SANITIZER_LINKER ? "--ld-path=" ACTC_SANITIZER_LINKER : NULL;
+  return tool_find(linker->arena, "ld.gold") ? "-fuse-ld=gold" : NULL;
+}
+
 // A missing C function is an error now, but for a sanitizer's, which the caller will bring.
 static bool add_library_flags(const Linker *linker, Command *command) {
   Arena *arena = linker->arena;
@@ -164,6 +176,7 @@ static bool link_in_folder(const Linker *linker, const char *runtime_dir, Bytes 
       !add_link_words(linker, &command, linked))
     return false;
   add_runtime(arena, &command, runtime_dir);
+  command_add(arena, &command, quick_linker(linker), NULL);
   if (linker->options->is_run) {
     command_add(arena, &command, "-Wl,--trace", NULL);
     command.output = tools_path(&linker->tools, "trace");

@@ -26,7 +26,7 @@
 #
 # BUILD/bin/actc-lit PATH... runs some tests; `./dev test PATH...` builds first.
 # Features for REQUIRES and UNSUPPORTED: cpu, sim, gpu (a real one), asan, tsan, ptxas, numpy, gdb,
-# mpi, zsh, fish, groff, dpkg.
+# mpi, zsh, fish, groff, dpkg, vim, nvim, ld.gold.
 # Each --param: backends=cpu,sim (or alternate, which moves between them after every slice);
 # ptxas=no; small=yes (always A of %scale); seconds=120 (the limit
 # of one run); wrapper=COMMAND (goes in front of each run).
@@ -57,7 +57,8 @@ for feature, is_there in [("asan", "address" in config.sanitizers),
                           ("tsan", "thread" in config.sanitizers),
                           ("ptxas", ptxas),
                           *((name, shutil.which(name))
-                            for name in ("gdb", "zsh", "fish", "groff", "dpkg", "vim", "nvim")),
+                            for name in ("gdb", "zsh", "fish", "groff", "dpkg", "vim", "nvim",
+                                         "ld.gold")),
                           # Open MPI's own threads would be reported as races.
                           ("mpi", shutil.which("mpirun") and "thread" not in config.sanitizers),
                           ("numpy", importlib.util.find_spec("numpy"))]:
