@@ -28,3 +28,21 @@ function(actc_add_bitcode target)
                      DEPENDS ${parts} VERBATIM)
   add_custom_target(${target} ALL DEPENDS ${ARG_OUTPUT})
 endfunction()
+
+# actc_add_kernels(TARGET OUTPUT file SOURCES file...) makes PTX that actc appends to each program's.
+function(actc_add_kernels target)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "OUTPUT" "SOURCES")
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${target})
+  set(machine -mcpu=sm_75 -mattr=+ptx70)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Kernels.cmake)
+  actc_add_bitcode(${target}-bitcode OUTPUT ${stem}.bc SOURCES ${ARG_SOURCES}
+                   FLAGS ${ACTC_GPU_BITCODE_FLAGS})
+  add_custom_command(
+    OUTPUT ${ARG_OUTPUT}
+    COMMAND ${LLVM_OPT} ${machine} -O2 ${stem}.bc -o ${stem}-optimised.bc
+    COMMAND ${LLVM_LLC} ${machine} -asm-verbose=0 ${stem}-optimised.bc -o ${stem}.ptx
+    COMMAND ${CMAKE_COMMAND} -DIN=${stem}.ptx -DOUT=${ARG_OUTPUT} -P ${script}
+    DEPENDS ${target}-bitcode ${stem}.bc ${script}
+    VERBATIM)
+  add_custom_target(${target} ALL DEPENDS ${ARG_OUTPUT})
+endfunction()

@@ -1,5 +1,6 @@
 # Finds LLVM 19 or later through llvm-config. Defines the target `llvm` (the C API and the shared
-# library), LLVM_VERSION, LLVM_PREFIX, LLVM_BINDIR, and the matching tools LLVM_CLANG and LLVM_LINK.
+# library), LLVM_VERSION, LLVM_PREFIX, LLVM_BINDIR, and the matching tools LLVM_CLANG, LLVM_LINK,
+# LLVM_OPT and LLVM_LLC.
 
 find_program(LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22
                                llvm-config DOC "llvm-config of LLVM 19 or later")
@@ -26,6 +27,8 @@ llvm_query(LLVM_LIBRARY --link-shared --libfiles)
 # LLVM cannot read the bitcode of a newer clang, so no other folder is searched.
 find_program(LLVM_CLANG clang PATHS ${LLVM_BINDIR} NO_DEFAULT_PATH REQUIRED)
 find_program(LLVM_LINK llvm-link PATHS ${LLVM_BINDIR} NO_DEFAULT_PATH REQUIRED)
+find_program(LLVM_OPT opt PATHS ${LLVM_BINDIR} NO_DEFAULT_PATH REQUIRED)
+find_program(LLVM_LLC llc PATHS ${LLVM_BINDIR} NO_DEFAULT_PATH REQUIRED)
 
 add_library(llvm INTERFACE)
 target_include_directories(llvm SYSTEM INTERFACE ${LLVM_INCLUDEDIR})

@@ -39,57 +39,64 @@ static bool build(Unit *unit, const Plan *plan, const CodegenOptions *options, b
 }
 
 typedef struct {
-  Unit *unit;
+  Unit unit;
   CodegenResult code;
 } Job;
 
 static void *finish(void *context) {
   Job *job = context;
-  if (unit_optimise(job->unit) && job->unit->options->output != CODEGEN_LLVM)
-    unit_emit(job->unit, &job->code);
+  Unit *unit = &job->unit;
+  if (!unit_optimise(unit))
+    return NULL;
+  if (unit->options->output == CODEGEN_LLVM) {
+    job->code.bytes = unit_text(unit);
+    job->code.length = strlen(job->code.bytes);
+  } else {
+    unit_emit(unit, &job->code);
+  }
+  unit_close(unit);
   return NULL;
 }
 
-// Without a second thread, one follows the other. Only the GPU's job may use the plan's arena.
-static bool finish_both(Job *gpu, Job *process) {
-  Arena *shared = process->unit->arena, own = {0};
-  process->unit->arena = &own;
+// The GPU's module usually takes longer, so it goes on while the other is built. Without a second
+// thread, one follows the other.
+static void finish_both(Job *gpu, Job *process) {
+  const Plan *plan = gpu->unit.plan;
+  const CodegenOptions *options = gpu->unit.options;
+  Arena own = {0};
+  gpu->unit.arena = &own;
   pthread_t thread;
   bool has_thread = pthread_create(&thread, NULL, finish, gpu) == 0;
-  finish(process);
+  if (build(&process->unit, plan, options, false))
+    finish(process);
   if (has_thread)
     pthread_join(thread, NULL);
   else
     finish(gpu);
-  process->unit->arena = shared;
-  if (process->unit->error)
-    process->unit->error = arena_printf(shared, "%s", process->unit->error);
-  if (process->code.bytes)
-    process->code.bytes = arena_strndup(shared, process->code.bytes, process->code.length);
+  gpu->unit.arena = plan->arena;
+  if (gpu->unit.error)
+    gpu->unit.error = arena_printf(plan->arena, "%s", gpu->unit.error);
+  if (gpu->code.bytes)
+    gpu->code.bytes = arena_strndup(plan->arena, gpu->code.bytes, gpu->code.length);
   arena_drop(&own);
-  return !gpu->unit->error && !process->unit->error;
 }
 
-static bool generate(Unit *gpu, Unit *process, const Plan *plan, const CodegenOptions *options,
-                     CodegenResult *result) {
-  Job gpu_job = {.unit = gpu}, process_job = {.unit = process};
-  if (!build(gpu, plan, options, true))
-    return false;
-  if (options->output == CODEGEN_PTX) {
-    finish(&gpu_job);
-    *result = gpu_job.code;
-    return !gpu->error;
-  }
-  if (!build(process, plan, options, false) || !finish_both(&gpu_job, &process_job))
-    return false;
-  if (options->output == CODEGEN_LLVM) {
-    result->bytes = arena_printf(plan->arena, "%s\n%s", unit_text(gpu), unit_text(process));
-    result->length = strlen(result->bytes);
-    return true;
-  }
-  *result = process_job.code;
-  result->ptx = gpu_job.code.bytes;
-  return true;
+static CodegenResult generate(Job *gpu, Job *process, const Plan *plan,
+                              const CodegenOptions *options) {
+  if (!build(&gpu->unit, plan, options, true))
+    return (CodegenResult){.error = gpu->unit.error};
+  if (options->output == CODEGEN_PTX)
+    finish(gpu);
+  else
+    finish_both(gpu, process);
+  if (gpu->unit.error || process->unit.error)
+    return (CodegenResult){.error = gpu->unit.error ? gpu->unit.error : process->unit.error};
+  if (options->output == CODEGEN_PTX)
+    return gpu->code;
+  if (options->output == CODEGEN_OBJECT)
+    return (CodegenResult){process->code.bytes, process->code.length, .ptx = gpu->code.bytes};
+  const char *text = arena_printf(plan->arena, "%s\n%s", gpu->code.bytes, process->code.bytes);
+  return (CodegenResult){.bytes = text, .length = strlen(text)};
 }
 
 CodegenResult codegen_run(const IrModule *module, const CodegenOptions *options) {
@@ -100,10 +107,9 @@ CodegenResult codegen_run(const IrModule *module, const CodegenOptions *options)
   if (options->opt_level)
     plan_sprinters(&plan);
   start_llvm();
-  Unit gpu = {0}, process = {0};
-  if (!generate(&gpu, &process, &plan, options, &result))
-    result = (CodegenResult){.error = gpu.error ? gpu.error : process.error};
-  unit_close(&gpu);
-  unit_close(&process);
+  Job gpu = {0}, process = {0};
+  result = generate(&gpu, &process, &plan, options);
+  unit_close(&gpu.unit);
+  unit_close(&process.unit);
   return result;
 }

@@ -20,7 +20,7 @@ typedef struct {
   bool has_debug_info;     // -g.
   bool is_cpu_unoptimised; // By LLVM, so that a debugger finds every variable.
   bool sanitize_threads;   // Instruments host code for ThreadSanitizer.
-  const char *runtime_dir; // Holds gpu.bc and cpu.bc, and math-gpu.bc and math-cpu.bc.
+  const char *runtime_dir; // Holds gpu.bc, cpu.bc, math-gpu.bc, math-cpu.bc and kernels.ptx.
   // Told, as by a pass, what is done for the GPU's sake. May be NULL.
   void (*remark)(void *context, const IrSite *site, const char *pass, const char *text);
   void *context;

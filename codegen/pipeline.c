@@ -65,8 +65,8 @@ static LLVMValueRef define_element(Unit *unit, Side side, const Method *method) 
   return function;
 }
 
-const char *pipeline_name(const Plan *plan, const Method *method) {
-  return arena_printf(plan->arena, "act_pipeline_%u", method->tag - plan->first_pipeline);
+const char *pipeline_name(const Unit *unit, const Method *method) {
+  return arena_printf(unit->arena, "act_pipeline_%u", method->tag - unit->plan->first_pipeline);
 }
 
 LLVMValueRef define_pipeline(Unit *unit, const Method *method) {
@@ -75,7 +75,7 @@ LLVMValueRef define_pipeline(Unit *unit, const Method *method) {
   LLVMTypeRef type =
       LLVMFunctionType(LLVMVoidTypeInContext(unit->context), &unit->pointer, !unit->is_gpu, false);
   LLVMValueRef function = add_function(unit, "", type);
-  const char *name = pipeline_name(unit->plan, method);
+  const char *name = pipeline_name(unit, method);
   LLVMSetValueName2(function, name, strlen(name));
   Gen g = gen_begin(unit, side, function, 0);
   const Record *layout = &method->args;

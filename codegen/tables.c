@@ -58,7 +58,7 @@ static LLVMValueRef signatures(Unit *unit) {
       signature->traits = method->traits;
       if (method->traits & ACT_TRAIT_FILLS)
         point(&table, &signature->params, params(unit, method));
-      point(&table, &signature->name, text(unit, pipeline_name(plan, method)));
+      point(&table, &signature->name, text(unit, pipeline_name(unit, method)));
       point(&table, &signature->function, define_pipeline(unit, method));
     } else if (method->function) {
       point(&table, &signature->class_name, text(unit, method->function->owner->name));

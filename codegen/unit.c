@@ -26,15 +26,24 @@ static void diagnose(LLVMDiagnosticInfoRef info, void *context) {
     fail(context, "LLVM reports an error", LLVMGetDiagInfoDescription(info));
 }
 
-// A lazy module reads only the functions that are linked.
-static LLVMModuleRef read_bitcode(Unit *unit, const char *name, bool is_lazy) {
-  const char *path = arena_printf(unit->arena, "%s/%s", unit->options->runtime_dir, name);
+static const char *runtime_path(const Unit *unit, const char *name) {
+  return arena_printf(unit->arena, "%s/%s", unit->options->runtime_dir, name);
+}
+
+static LLVMMemoryBufferRef read_file(Unit *unit, const char *path) {
   LLVMMemoryBufferRef buffer = NULL;
   char *message = NULL;
-  if (LLVMCreateMemoryBufferWithContentsOfFile(path, &buffer, &message)) {
+  if (LLVMCreateMemoryBufferWithContentsOfFile(path, &buffer, &message))
     fail(unit, arena_printf(unit->arena, "cannot read '%s'", path), message);
+  return buffer;
+}
+
+// A lazy module reads only the functions that are linked.
+static LLVMModuleRef read_bitcode(Unit *unit, const char *name, bool is_lazy) {
+  const char *path = runtime_path(unit, name);
+  LLVMMemoryBufferRef buffer = read_file(unit, path);
+  if (!buffer)
     return NULL;
-  }
   LLVMModuleRef module = NULL;
   bool has_failed = is_lazy ? LLVMGetBitcodeModuleInContext2(unit->context, buffer, &module)
                             : LLVMParseBitcodeInContext2(unit->context, buffer, &module);
@@ -119,12 +128,9 @@ static void keep_kernels(const Unit *unit) {
   const Plan *plan = unit->plan;
   keep_kernel(unit, "act_run", true);
   keep_kernel(unit, "act_deliver", false);
-  keep_kernel(unit, "act_trace", false);
-  keep_kernel(unit, "act_census", false);
-  keep_kernel(unit, "act_take_movable", false);
   for (const Method *at = plan->methods.items + plan->first_pipeline;
        at < plan->methods.items + plan->methods.count; at++)
-    keep_kernel(unit, pipeline_name(plan, at), at->traits & ACT_TRAIT_HEAVY);
+    keep_kernel(unit, pipeline_name(unit, at), at->traits & ACT_TRAIT_HEAVY);
   LLVMSetExternallyInitialized(LLVMGetNamedGlobal(unit->module, "act_gpu"), true);
 }
 
@@ -142,20 +148,6 @@ static void internalise(const Unit *unit) {
     LLVMSetLinkage(unit->entries.items[i], LLVMExternalLinkage);
 }
 
-static const char *pipeline(const Unit *unit) {
-  int level = unit->opt_level;
-  // Without this much, every local would be in the GPU's slowest memory. The first round of
-  // inlining makes the calls of pipelines' elements direct.
-  const char *passes = "always-inline,always-inline,globaldce,function(sroa,early-cse,simplifycfg)";
-  if (!unit->is_gpu && unit->options->is_cpu_unoptimised)
-    passes = "always-inline,always-inline,globaldce";
-  if (level)
-    passes = arena_printf(unit->arena, "globaldce,default<O%d>", level);
-  if (unit->options->sanitize_threads && !unit->is_gpu)
-    passes = arena_printf(unit->arena, "%s,tsan-module,function(tsan)", passes);
-  return passes;
-}
-
 bool unit_optimise(Unit *unit) {
   if (unit->uses_math && !link_math(unit))
     return false;
@@ -167,7 +159,7 @@ bool unit_optimise(Unit *unit) {
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   LLVMPassBuilderOptionsSetLoopVectorization(options, !unit->is_gpu);
   LLVMPassBuilderOptionsSetLoopInterleaving(options, !unit->is_gpu);
-  LLVMErrorRef error = LLVMRunPasses(unit->module, pipeline(unit), unit->machine, options);
+  LLVMErrorRef error = LLVMRunPasses(unit->module, llvm_passes(unit), unit->machine, options);
   LLVMDisposePassBuilderOptions(options);
   if (error) {
     message = LLVMGetErrorMessage(error);
@@ -209,6 +201,20 @@ static size_t drop_scope_labels(char *ptx) {
   return (size_t)(to - ptx);
 }
 
+// Takes the buffer.
+static void append(const Unit *unit, CodegenResult *result, LLVMMemoryBufferRef buffer) {
+  size_t length = LLVMGetBufferSize(buffer);
+  char *bytes = arena_alloc(unit->arena, result->length + length + 1);
+  if (result->length)
+    memcpy(bytes, result->bytes, result->length);
+  memcpy(bytes + result->length, LLVMGetBufferStart(buffer), length);
+  LLVMDisposeMemoryBuffer(buffer);
+  result->bytes = bytes;
+  result->length += length;
+  if (unit->is_gpu && unit->options->has_debug_info)
+    result->length = drop_scope_labels(bytes);
+}
+
 bool unit_emit(Unit *unit, CodegenResult *result) {
   if (unit->is_gpu)
     publish_much_called(unit);
@@ -218,12 +224,10 @@ bool unit_emit(Unit *unit, CodegenResult *result) {
                                           unit->is_gpu ? LLVMAssemblyFile : LLVMObjectFile,
                                           &message, &buffer))
     return fail(unit, "LLVM cannot generate code", message);
-  result->length = LLVMGetBufferSize(buffer);
-  char *bytes = arena_alloc(unit->arena, result->length + 1);
-  result->bytes = memcpy(bytes, LLVMGetBufferStart(buffer), result->length);
-  LLVMDisposeMemoryBuffer(buffer);
-  if (unit->is_gpu && unit->options->has_debug_info)
-    result->length = drop_scope_labels(bytes);
+  append(unit, result, buffer);
+  // The kernels that are the same for every program were compiled when actc was built.
+  if (unit->is_gpu && (buffer = read_file(unit, runtime_path(unit, "kernels.ptx"))))
+    append(unit, result, buffer);
   return !unit->error;
 }
 
@@ -249,4 +253,5 @@ void unit_close(Unit *unit) {
   if (unit->machine)
     LLVMDisposeTargetMachine(unit->machine);
   LLVMContextDispose(unit->context);
+  unit->context = NULL;
 }

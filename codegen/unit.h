@@ -43,7 +43,13 @@ bool unit_emit(Unit *unit, CodegenResult *result);
 const char *unit_text(const Unit *unit);
 // The text follows the function's name.
 void unit_remark(const Unit *unit, const IrFunction *function, const char *pass, const char *text);
+// Closing it again does nothing.
 void unit_close(Unit *unit);
+
+// llvm_passes.c
+
+// What optimises the unit, as LLVMRunPasses() takes it.
+const char *llvm_passes(const Unit *unit);
 
 // debug.c
 
@@ -88,7 +94,7 @@ void define_gpu_steps(Unit *unit);
 
 // pipeline.c
 
-const char *pipeline_name(const Plan *plan, const Method *method);
+const char *pipeline_name(const Unit *unit, const Method *method);
 // Its kernel, or its loop for a CPU worker.
 LLVMValueRef define_pipeline(Unit *unit, const Method *method);
 

@@ -29,7 +29,13 @@ target_compile_options(actrt PUBLIC ${ACTC_SANITIZER_FLAGS})
 target_link_options(actrt PUBLIC ${ACTC_SANITIZER_FLAGS})
 add_dependencies(runtime actrt)
 
-file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.c)
+# These kernels are the same for every program, so they are compiled to PTX once.
+set(kernel_sources gpu/collect.c gpu/movable.c)
+actc_add_kernels(gpu-kernels OUTPUT ${ACTC_RUNTIME_DIR}/kernels.ptx SOURCES ${kernel_sources})
+add_dependencies(runtime gpu-kernels)
+
+file(GLOB gpu_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} gpu/*.c)
+list(REMOVE_ITEM gpu_sources ${kernel_sources})
 actc_add_bitcode(gpu-bitcode OUTPUT ${ACTC_RUNTIME_DIR}/gpu.bc SOURCES ${gpu_sources}
                  FLAGS ${ACTC_GPU_BITCODE_FLAGS})
 add_dependencies(runtime gpu-bitcode)

@@ -50,13 +50,14 @@ static uint64_t add_sources(uint64_t hash, const FrontendResult *source) {
 }
 
 static uint64_t add_tools(uint64_t hash, const Job *job) {
-  static const char *const bitcode[] = {"cpu.bc", "gpu.bc", "math-cpu.bc", "math-gpu.bc"};
+  static const char *const parts[] = {"cpu.bc", "gpu.bc", "math-cpu.bc", "math-gpu.bc",
+                                      "kernels.ptx"};
   static const char *const variables[] = {"COMPILER_PATH", "GCC_EXEC_PREFIX", "LIBRARY_PATH",
                                           "LD_RUN_PATH"};
   Arena *arena = job->arena;
   hash = key_add_file(hash, "/proc/self/exe");
-  for (size_t i = 0; i < sizeof bitcode / sizeof *bitcode; i++)
-    hash = key_add_file(hash, arena_printf(arena, "%s/%s", job->runtime_dir, bitcode[i]));
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    hash = key_add_file(hash, arena_printf(arena, "%s/%s", job->runtime_dir, parts[i]));
   for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
     hash = add_text(hash, environment_or(variables[i], NULL));
   hash = key_add_file(hash, tool_find(arena, link_c_compiler()));

@@ -3,7 +3,6 @@
 
 find_file(LIBCLC_BITCODE NAMES nvptx64--.bc HINTS ${LLVM_PREFIX}/share/clc ${LLVM_PREFIX}/lib/clc
           PATHS /usr/lib/clc /usr/lib64/clc /usr/share/clc REQUIRED)
-find_program(LLVM_OPT opt PATHS ${LLVM_BINDIR} NO_DEFAULT_PATH REQUIRED)
 
 set(rewrite ${CMAKE_CURRENT_SOURCE_DIR}/Rewrite.cmake)
 set(gpu ${ACTC_RUNTIME_DIR}/math-gpu.bc)
