@@ -11,6 +11,12 @@ target_link_libraries(actc PRIVATE frontend codegen PkgConfig::JSON_C
                                    ${ZSTD_ARCHIVE} ${CMAKE_DL_LIBS})
 target_include_directories(actc SYSTEM PRIVATE ${ZSTD_INCLUDE_DIRS})
 
+# With glibc's malloc, LLVM slows down as a large program fragments the heap.
+find_library(JEMALLOC_LIBRARY jemalloc)
+if(JEMALLOC_LIBRARY AND NOT ACTC_ASAN)
+  target_link_libraries(actc PRIVATE ${JEMALLOC_LIBRARY})
+endif()
+
 # A sanitized runtime links only with the compiler that built it.
 set(default_cc cc)
 if(ACTC_SANITIZERS)
