@@ -45,6 +45,13 @@ LLVMValueRef add_function(const Unit *unit, const char *name, LLVMTypeRef type) 
   return function;
 }
 
+bool is_generated(LLVMValueRef function) {
+  size_t length = 0;
+  const char *name = LLVMGetValueName2(function, &length);
+  return strncmp(name, "act$", strlen("act$")) == 0 ||
+         strncmp(name, "act_program_", strlen("act_program_")) == 0;
+}
+
 LLVMValueRef constant_words(const Unit *unit, const void *words, size_t bytes) {
   size_t count = bytes / sizeof(uint32_t);
   LLVMValueRef *values = ARENA_ARRAY(unit->arena, LLVMValueRef, count);

@@ -96,6 +96,15 @@ bool unit_open(Unit *unit, const Plan *plan, const CodegenOptions *options, bool
   return create_machine(unit);
 }
 
+bool unit_open_copy(Unit *unit, LLVMMemoryBufferRef bitcode) {
+  unit->context = LLVMContextCreate();
+  unit->builder = LLVMCreateBuilderInContext(unit->context);
+  unit->machine = NULL;
+  LLVMContextSetDiagnosticHandler(unit->context, diagnose, unit);
+  LLVMContextSetDiscardValueNames(unit->context, true);
+  return !LLVMParseBitcodeInContext2(unit->context, bitcode, &unit->module) && create_machine(unit);
+}
+
 // Only what the program uses is linked, as all of it is made linkonce.
 static bool link_math(Unit *unit) {
   LLVMModuleRef math = read_bitcode(unit, unit->is_gpu ? "math-gpu.bc" : "math-cpu.bc", true);
@@ -152,6 +161,8 @@ bool unit_optimise(Unit *unit) {
   if (unit->uses_math && !link_math(unit))
     return false;
   internalise(unit);
+  if (unit->is_gpu && unit->opt_level)
+    halves_mark(unit);
   char *message = NULL;
   if (LLVMVerifyModule(unit->module, LLVMReturnStatusAction, &message))
     return fail(unit, "a bug in actc made invalid LLVM IR", message);
@@ -215,9 +226,7 @@ static void append(const Unit *unit, CodegenResult *result, LLVMMemoryBufferRef 
     result->length = drop_scope_labels(bytes);
 }
 
-bool unit_emit(Unit *unit, CodegenResult *result) {
-  if (unit->is_gpu)
-    publish_much_called(unit);
+bool unit_emit_module(Unit *unit, CodegenResult *result) {
   LLVMMemoryBufferRef buffer = NULL;
   char *message = NULL;
   if (LLVMTargetMachineEmitToMemoryBuffer(unit->machine, unit->module,
@@ -225,9 +234,19 @@ bool unit_emit(Unit *unit, CodegenResult *result) {
                                           &message, &buffer))
     return fail(unit, "LLVM cannot generate code", message);
   append(unit, result, buffer);
+  return !unit->error;
+}
+
+bool unit_emit(Unit *unit, CodegenResult *result) {
+  if (!unit->is_gpu)
+    return unit_emit_module(unit, result);
+  publish_much_called(unit);
+  if (!(unit->opt_level ? halves_emit(unit, result) : unit_emit_module(unit, result)))
+    return false;
   // The kernels that are the same for every program were compiled when actc was built.
-  if (unit->is_gpu && (buffer = read_file(unit, runtime_path(unit, "kernels.ptx"))))
-    append(unit, result, buffer);
+  LLVMMemoryBufferRef kernels = read_file(unit, runtime_path(unit, "kernels.ptx"));
+  if (kernels)
+    append(unit, result, kernels);
   return !unit->error;
 }
 

@@ -37,14 +37,24 @@ typedef struct {
 
 // Each of these returns false, with `error` set, if it fails. A unit is closed either way.
 bool unit_open(Unit *unit, const Plan *plan, const CodegenOptions *options, bool is_gpu);
+// Opens a unit that can only be emitted. Its first fields are set already.
+bool unit_open_copy(Unit *unit, LLVMMemoryBufferRef bitcode);
 bool unit_optimise(Unit *unit);
 // Assembly text for the GPU, and an object file for the process.
 bool unit_emit(Unit *unit, CodegenResult *result);
+// Just what LLVM makes of the module.
+bool unit_emit_module(Unit *unit, CodegenResult *result);
 const char *unit_text(const Unit *unit);
 // The text follows the function's name.
 void unit_remark(const Unit *unit, const IrFunction *function, const char *pass, const char *text);
 // Closing it again does nothing.
 void unit_close(Unit *unit);
+
+// halves.c
+
+// Before the GPU's module is optimised: marks the functions that may get the program's code.
+void halves_mark(const Unit *unit);
+bool halves_emit(Unit *unit, CodegenResult *result);
 
 // llvm_passes.c
 
@@ -67,6 +77,8 @@ void add_text_attribute(const Unit *unit, LLVMValueRef function, const char *nam
                         const char *value);
 // A function that is private to the module. `name` may be in any script, and need not be unique.
 LLVMValueRef add_function(const Unit *unit, const char *name, LLVMTypeRef type);
+// Whether it comes from the program, and not from the runtime's bitcode.
+bool is_generated(LLVMValueRef function);
 // Gives a constant that the runtime's bitcode declares its value.
 void define_constant(const Unit *unit, const char *name, const void *words, size_t bytes,
                      unsigned space);
