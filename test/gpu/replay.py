@@ -7,7 +7,6 @@ import marshal
 import os
 import subprocess
 import sys
-import zlib
 from pathlib import Path
 
 BUNDLE = Path(__file__).resolve().parent.parent
@@ -50,9 +49,9 @@ def main() -> int:
     path = record_path(words, stdin)
     if actc := os.environ.get("TEST_REAL_ACTC"):
         outcome = record(actc, words, stdin)
-        path.write_bytes(zlib.compress(marshal.dumps(outcome)))
+        path.write_bytes(marshal.dumps(outcome))
     elif path.exists():
-        outcome = marshal.loads(zlib.decompress(path.read_bytes()))
+        outcome = marshal.loads(path.read_bytes())
     else:
         print(f"the bundle has no record of: actc {' '.join(words)}", file=sys.stderr)
         return 125
