@@ -14,7 +14,7 @@ ACT_INLINE SHARED uint32_t *staged_arg(uint32_t message, uint32_t index) {
 // It reads one message ahead, which hides the latency of shared memory. Past the last
 // lies other shared memory.
 struct ActDrain {
-  uint32_t done, count;
+  uint32_t asked, count; // It asks once more than it runs.
   uint32_t args[ACT_MAIL_ARG_WORDS];
   Node following; // The lane's part of the next chain.
 };
@@ -23,18 +23,17 @@ ACT_INLINE void read_ahead(ActDrain *drain) {
 #pragma unroll
   for (uint32_t i = 0; i < ACT_MAIL_ARG_WORDS; i++)
     if (i < act_layout.drain_words)
-      drain->args[i] = *staged_arg(drain->done, i);
+      drain->args[i] = load_here(staged_arg(drain->asked, i));
 }
 
 HOT bool act_drain_next(ActDrain *drain, bool may_post, uint32_t *message) {
-  if (drain->done == drain->count || (may_post && this_warp()->posted[0]))
-    return false;
+  bool has_more = drain->asked != drain->count && !(may_post && this_warp()->posted[0]);
 #pragma unroll
   for (uint32_t i = 0; i < ACT_MAIL_ARG_WORDS; i++)
     message[ACT_MESSAGE_ARGS + i] = drain->args[i];
-  drain->done++;
+  drain->asked++;
   read_ahead(drain);
-  return true;
+  return has_more;
 }
 
 // The link that led here was read first, and its writer had passed the fence in enqueue(). These
@@ -96,7 +95,7 @@ static COLD ActRef run_chains(ActRef target, ActRef first, uint32_t method) {
     warp_sync();
     if (ACT_UNLIKELY(any_lane(status)))
       return ACT_NULL;
-    uint32_t done = uniform(drain.done);
+    uint32_t done = uniform(drain.asked) - 1;
     total += done;
     node_free(lane_id() < done, ref);
     first = shuffle(next, done - 1);

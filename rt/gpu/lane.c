@@ -10,7 +10,7 @@ HOT ACT_GLOBAL uint32_t *act_lane_heap(ActLane *lane) {
 HOT ActRef act_lane_new_cell(ActLane *lane) {
   (void)lane;
   SHARED ActStock *stock = &kept()->objects;
-  int32_t left = (int32_t)shared_add_together((SHARED uint32_t *)&stock->count, -1U);
+  int32_t left = (int32_t)shared_add((SHARED uint32_t *)&stock->count, -1U);
   return ACT_LIKELY(left > 0) ? stock->cells[left - 1] : ACT_NULL;
 }
 
@@ -110,8 +110,7 @@ HOT bool act_lane_owns(ActLane *lane, ActRef target) {
 
 // What is pushed here runs only after this step's outboxes are posted, so it cannot overtake them.
 HOT int32_t act_lane_push(uint32_t tag, uint32_t ring) {
-  uint32_t state = shared_add_together(ring_state(acti_tag_method(tag)), 1),
-           slots = ring_slots(ring);
+  uint32_t state = shared_add(ring_state(acti_tag_method(tag)), 1), slots = ring_slots(ring);
   return (state & RING_SIZE_MASK) < slots ? (int32_t)(((state >> RING_HEAD_SHIFT) + state) % slots)
                                           : -1;
 }

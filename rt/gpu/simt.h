@@ -57,32 +57,10 @@ ACT_INLINE void warp_sync(void) {
 
 // Any lane may call the rest.
 
-// Adds `each` for every lane that happens to be here, in one atomic, and returns what this lane
-// would have seen had they taken turns. They all name the same word. With no branch in it, ptxas
-// can see that the shuffle has all of its lanes.
-ACT_INLINE uint32_t shared_add_together(SHARED uint32_t *at, uint32_t each) {
-  uint32_t seen;
-  __asm__ volatile("{\n"
-                   ".reg .b32 mask, rank, sum, leader;\n"
-                   ".reg .pred leads;\n"
-                   "activemask.b32 mask;\n"
-                   "mov.u32 rank, %%lanemask_gt;\n"
-                   "bfind.u32 leader, mask;\n"
-                   "and.b32 rank, rank, mask;\n"
-                   "setp.eq.u32 leads, rank, 0;\n"
-                   "popc.b32 sum, mask;\n"
-                   "mul.lo.u32 sum, sum, %2;\n"
-                   "@leads atom.shared.add.u32 sum, [%1], sum;\n"
-                   "shfl.sync.idx.b32 sum, sum, leader, 31, mask;\n"
-                   "mov.u32 rank, %%lanemask_lt;\n"
-                   "and.b32 rank, rank, mask;\n"
-                   "popc.b32 rank, rank;\n"
-                   "mad.lo.u32 %0, rank, %2, sum;\n"
-                   "}"
-                   : "=r"(seen)
-                   : "r"((uint32_t)(uintptr_t)at), "r"(each)
-                   : "memory");
-  return seen;
+// Lanes that have diverged must not pool this through `activemask` and a shuffle. On an H100 some
+// then wait for ever at the shuffle, now and then, in a loop that has other atomics.
+ACT_INLINE uint32_t shared_add(SHARED uint32_t *at, uint32_t amount) {
+  return __atomic_fetch_add(at, amount, __ATOMIC_RELAXED);
 }
 
 ACT_INLINE void fence(void) { __asm__ volatile("fence.acq_rel.gpu;" : : : "memory"); }
@@ -93,6 +71,12 @@ ACT_INLINE void block_fence(void) { __asm__ volatile("fence.acq_rel.cta;" : : : 
                    : "=r"((to)[0]), "=r"((to)[1]), "=r"((to)[2]), "=r"((to)[3])                    \
                    : "l"(from)                                                                     \
                    : "memory")
+// LLVM would sink a plain load to its use, and ptxas lets other lanes run at a volatile one.
+ACT_INLINE uint32_t load_here(const SHARED uint32_t *at) {
+  uint32_t value;
+  __asm__ volatile("ld.shared.u32 %0, [%1];" : "=r"(value) : "r"((uint32_t)(uintptr_t)at));
+  return value;
+}
 ACT_INLINE void nap(uint32_t ns) { __asm__ volatile("nanosleep.u32 %0;" : : "r"(ns)); }
 
 // The low half of a clock in nanoseconds.
