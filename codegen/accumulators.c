@@ -24,8 +24,23 @@ static uint32_t find_or_add(Plan *plan, const IrClass **classes, const IrClass *
   if (i == plan->layout.accumulator_count && i < ACT_MAX_ACCUMULATORS) {
     plan->accumulators[i] = field;
     classes[plan->layout.accumulator_count++] = class;
+    uint32_t group = 0;
+    while (classes[group] != class)
+      group++;
+    plan->accumulators[i].traits |= group << ACT_TRAIT_GROUP_SHIFT;
+    if (class && group == i)
+      plan->layout.withheld_groups = group + 1;
   }
   return i;
+}
+
+static uint32_t merge_tag(const Plan *plan, const IrPlace *place) {
+  for (uint32_t i = 0; i < plan->module->open_fields.count; i++) {
+    const IrOpenField *field = &plan->module->open_fields.items[i];
+    if (field->merge && field->owner == place->owner && field->member == place->member)
+      return plan->methods.items[plan->functions[field->merge->id].method].tag;
+  }
+  return 0;
 }
 
 static uint32_t choose(Plan *plan, const IrClass **classes, const IrInst *inst) {
@@ -33,15 +48,18 @@ static uint32_t choose(Plan *plan, const IrClass **classes, const IrInst *inst) 
     return find_or_add(plan, classes, NULL,
                        (ActAccumulator){ACT_REDUCE_ADD,
                                         (uint32_t)(inst->args[0].bits * sizeof(int64_t)),
-                                        plan->waiting_ref});
+                                        plan->waiting_ref, 0});
   const IrPlace *place = inst->place;
   uint32_t index =
       find_or_add(plan, classes, place->owner,
                   (ActAccumulator){reducer_traits(inst->reducer, place->type),
-                                   plan->classes[place->owner->id].offsets[place->member], 0});
-  uint32_t *first = &plan->functions[inst->function->id].accumulator;
-  if (index < ACT_MAX_ACCUMULATORS && !*first)
-    *first = index + 1;
+                                   plan->classes[place->owner->id].offsets[place->member], 0,
+                                   merge_tag(plan, place)});
+  FunctionPlan *method = &plan->functions[inst->function->id];
+  if (index < ACT_MAX_ACCUMULATORS && !method->accumulator)
+    method->accumulator = index + 1;
+  plan->lacks_accumulator[place->owner->id] |=
+      index == ACT_MAX_ACCUMULATORS || !plan->accumulators[index].merge;
   return index;
 }
 
@@ -80,6 +98,7 @@ static void find_watchers(Plan *plan) {
 
 void plan_accumulators(Plan *plan) {
   find_watchers(plan);
+  plan->lacks_accumulator = ARENA_ARRAY(plan->arena, bool, plan->module->classes.count);
   const IrClass *classes[ACT_MAX_ACCUMULATORS] = {0};
   for (uint32_t id = 0; id < plan->module->functions.count; id++) {
     for (IrWalk at = ir_walk(plan->module->functions.items[id]); ir_walk_next(&at);) {

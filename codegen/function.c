@@ -112,9 +112,7 @@ void gen_inst(Gen *g, const IrInst *inst) {
   switch (inst->op) {
   case IR_COPY: store_operand(g, g->locals[inst->dst.index], inst->args[0]); break;
   case IR_ZERO: zero_value(g, g->locals[inst->dst.index], inst->dst.type); break;
-  case IR_LOAD:
-    copy_value(g, g->locals[inst->dst.index], place_address(g, inst->place, false), inst->dst.type);
-    break;
+  case IR_LOAD: gen_load(g, inst); break;
   case IR_STORE: gen_store(g, inst); break;
   case IR_ADDRESS: gen_address(g, inst); break;
   case IR_ALLOC:

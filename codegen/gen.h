@@ -163,6 +163,10 @@ typedef enum { RECORD_FRAME, RECORD_BOX, RECORD_OTHER } RecordKind; // A box is 
 LLVMValueRef gen_new_record(Gen *g, const Record *record, LLVMValueRef site, RecordKind kind);
 void gen_heap_inst(Gen *g, const IrInst *inst);
 
+// load.c
+
+void gen_load(const Gen *g, const IrInst *inst);
+
 // unlocked.c
 
 // A STORE, which is atomic if a PEEK may read its field.

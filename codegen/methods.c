@@ -69,6 +69,18 @@ static Method method_for(Plan *plan, const IrFunction *function) {
   return method;
 }
 
+static void plan_promise(Plan *plan, Method *method) {
+  IrPromise promise = method->function->promise;
+  if (!promise.param || method->is_boxed)
+    return;
+  const Record *class = &plan->classes[method->function->owner->id];
+  method->promise =
+      (ActPromise){class->offsets[promise.member],
+                   (uint16_t)(method->first_arg + (method->args.offsets[promise.param - 1] / 4)),
+                   (uint16_t)reducer_traits(promise.reducer, class->types[promise.member])};
+  plan->layout.has_promises = true;
+}
+
 static uint32_t add_message(Plan *plan, const IrFunction *function, uint32_t flags) {
   const IrClass *class = function->owner;
   Method method = method_for(plan, function);
@@ -76,7 +88,9 @@ static uint32_t add_message(Plan *plan, const IrFunction *function, uint32_t fla
     flags |= ACT_TAG_LOCKED | (class->is_phased ? ACT_TAG_PHASED : 0) |
              (plan->is_ownable[class->id] ? ACT_TAG_OWNABLE : 0) |
              (function->keeps_refs ? ACT_TAG_KEEPS_REFS : 0);
-  return add_method(plan, method, flags);
+  uint32_t number = add_method(plan, method, flags);
+  plan_promise(plan, &plan->methods.items[number]);
+  return number;
 }
 
 // The local methods come first, so they are numbered before their twins are known.
@@ -99,6 +113,7 @@ static void define_local_method(Plan *plan, uint32_t number) {
     *twin = add_message(plan, function, ACT_TAG_MAIL);
   Method method = plan->methods.items[*twin];
   method.twin = *twin;
+  method.promise = (ActPromise){0};
   method.tag = number | (method_width(&method) - 1) << ACT_TAG_WIDTH_SHIFT | ACT_TAG_LOCAL;
   plan->methods.items[number] = method;
 }

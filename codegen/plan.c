@@ -57,6 +57,12 @@ static const char *plan_records(Plan *plan) {
                          header))
       return arena_printf(plan->arena, "the fields of '%s' take more than 1 GiB", class->name);
   }
+  for (uint32_t id = 0; id < module->functions.count; id++) {
+    const IrFunction *function = module->functions.items[id];
+    if (function->promise.param) // Senders read both.
+      record_pair_up(&plan->classes[function->owner->id], function->promise.about,
+                     function->promise.member);
+  }
   if (!lay_out_members(plan, &plan->globals, module->globals.items, module->globals.count, 1))
     return "the run-time constants take more than 1 GiB";
   plan->buffer_shapes = ARENA_ARRAY(plan->arena, uint32_t, module->types.count);

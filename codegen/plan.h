@@ -34,6 +34,7 @@ typedef struct {
   bool is_rare;    // Only the runtime sends it.
   uint32_t twin;   // Of a local method.
   uint32_t traits; // Of a pipeline, whose function's first parameter is the index.
+  ActPromise promise;
 } Method;
 
 typedef struct {
@@ -65,8 +66,9 @@ typedef struct {
   LIST(Frame) frames;
   LIST(const char *) fault_texts;
   ActAccumulator accumulators[ACT_MAX_ACCUMULATORS];
-  bool *is_born_locked; // By class: some actor starts with its constructor pending.
-  bool *is_ownable;     // By class.
+  bool *is_born_locked;    // By class: some actor starts with its constructor pending.
+  bool *lacks_accumulator; // By class: for some field.
+  bool *is_ownable;        // By class.
   uint32_t sprinters[ACT_MAX_SPRINTERS], sprinter_count; // Methods.
   ActLayout layout;
   uint32_t first_pipeline;
@@ -91,6 +93,8 @@ uint32_t type_leaves(const IrType *type, Leaf *leaves);
 Record record_new(Plan *plan, uint32_t count);
 // Packs the members from byte `start` on, and gives the record a shape.
 void record_lay_out(Plan *plan, Record *record, uint32_t start, bool has_callee);
+// Makes two members of one word each an aligned pair, if that takes only a swap.
+void record_pair_up(Record *record, uint32_t first, uint32_t second);
 uint32_t buffer_shape(Plan *plan, const IrType *element);
 // Of a SharedMax or a SharedMin, which the runtime must tell from any array.
 void plan_bound_shape(Plan *plan);

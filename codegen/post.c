@@ -119,6 +119,23 @@ static void push_if_private(const Gen *g, const Message *message, uint32_t local
   gen_at(g, public);
 }
 
+// An accumulator past the last stands for the field itself.
+static void make_promise(const Gen *g, const Message *message) {
+  ActPromise promise = message->method->promise;
+  if (!promise.word || !(message->tag & ACT_TAG_MAIL))
+    return;
+  const LLVMValueRef *words = message->words + promise.word;
+  LLVMValueRef value = LLVMBuildZExt(g->b, words[0], g->unit->i64, "");
+  if (!(promise.traits & ACT_TRAIT_NARROW))
+    value = LLVMBuildOr(
+        g->b, value,
+        LLVMBuildShl(g->b, LLVMBuildZExt(g->b, words[1], g->unit->i64, ""), gen_i64(g, 32), ""),
+        "");
+  RUNTIME(g, "act_lane_accumulate", "vLiiilib", message->words[ACT_MESSAGE_TARGET],
+          gen_i32(g, promise.offset), gen_i32(g, promise.traits), value,
+          gen_i32(g, ACT_MAX_ACCUMULATORS), gen_bool(g, false));
+}
+
 // A message that gets its lock at once goes straight to its queue, if that has room. `local` is the
 // method to use for a private target, or 0.
 static void post(const Gen *g, const Message *message, uint32_t local) {
@@ -140,6 +157,7 @@ static void post(const Gen *g, const Message *message, uint32_t local) {
   if (message->tag & ACT_TAG_MAIL)
     gen_expect(g, RUNTIME(g, "act_lane_acquire", "bLii", tag, message->words[ACT_MESSAGE_TARGET]),
                outbox);
+  make_promise(g, message);
   LLVMBuildStore(g->b, gen_i32(g, message->tag & ~(uint32_t)ACT_TAG_MAIL), outbox_tag);
   push(g, message, outbox);
   LLVMBuildBr(g->b, done);

@@ -70,6 +70,23 @@ void record_lay_out(Plan *plan, Record *record, uint32_t start, bool has_callee)
   record->shape = add_shape(plan, record->bytes, false, first_ref);
 }
 
+static bool swap_beside(Record *record, uint32_t staying, uint32_t moving) {
+  for (uint32_t i = 0; i < record->count; i++) {
+    const IrType *type = record->types[i];
+    if (record->offsets[i] != (record->offsets[staying] ^ 4) || type->size != 4 || type->has_refs)
+      continue;
+    record->offsets[i] = record->offsets[moving];
+    record->offsets[moving] = record->offsets[staying] ^ 4;
+    return true;
+  }
+  return false;
+}
+
+void record_pair_up(Record *record, uint32_t first, uint32_t second) {
+  if (record->types[first]->size == 4 && !swap_beside(record, first, second))
+    (void)swap_beside(record, second, first);
+}
+
 uint32_t buffer_shape(Plan *plan, const IrType *element) {
   uint32_t *shape = &plan->buffer_shapes[element->id], first_ref = plan->ref_offsets.count;
   if (!*shape) {

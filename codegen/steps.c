@@ -89,7 +89,8 @@ static void define_tables(const Unit *unit) {
                                       : ACT_NEEDS_FUEL | ACT_MAX_READY_CELLS;
     queues[i] = (ActQueue){method->tag, method->ring, method->twin,
                            needs | (method->sprints ? ACT_NEEDS_SPRINT : 0) |
-                               (method->drains ? ACT_NEEDS_DRAIN : 0)};
+                               (method->drains ? ACT_NEEDS_DRAIN : 0),
+                           method->promise};
   }
   define_constant(unit, "act_queues", queues, plan->layout.queue_count * sizeof *queues,
                   CONSTANT_SPACE);

@@ -92,7 +92,7 @@ static LLVMValueRef methods(const Unit *unit) {
     const IrFunction *function = method->function;
     bool may_move = function && function->kind == IR_CONSTRUCTOR &&
                     !function->owner->is_allocated && !function->owner->is_placed;
-    items[i] = (ActMethod){method->tag, method->ref_mask, method->site, may_move};
+    items[i] = (ActMethod){method->tag, method->ref_mask, method->site, may_move, method->promise};
   }
   return data(unit, items, plan->methods.count * sizeof *items);
 }

@@ -102,12 +102,20 @@ enum {
   ACT_TAG_RESUME = ACT_METHOD_RESUME | (ACT_RESUME_WORDS - 1) << ACT_TAG_WIDTH_SHIFT,
 };
 
+// Once a message has joined its target's queue, an argument may be reduced into a field of the
+// target. That spares later senders a message: see frontend/passes/guard.c.
+typedef struct {
+  uint32_t offset;       // Of the field, in bytes.
+  uint16_t word, traits; // Where the message has the argument. Both are 0 if there is no promise.
+} ActPromise;
+
 // What the scheduler and the collector know of a method.
 typedef struct {
   uint32_t tag;
   uint32_t ref_mask; // Bit i: word i of the message is a reference.
   uint32_t site;     // Of its declaration.
   uint32_t may_move; // To another rank: it starts an actor that has no place and no reference.
+  ActPromise promise;
 } ActMethod;
 
 // A device method's queue in each warp: a ring of payloads, stored word by word so that the lanes
@@ -117,6 +125,7 @@ typedef struct {
   uint32_t ring;  // A word offset among the warp's far rings, or with ACT_RING_NEAR its near ones.
   uint32_t twin;  // Of a local method: the same, with a lock.
   uint32_t needs; // How many one-cell objects a run is likely to make, and the flags below.
+  ActPromise promise;
 } ActQueue;
 
 enum {
@@ -146,13 +155,15 @@ typedef struct {
   uint32_t near_outbox_slots;
   uint32_t near_global_words; // A copy of the run-time constants, or 0 if they are too many.
   ActRef globals;
-  uint32_t young_class; // See rt/gpu/young.h; or 0.
-  uint32_t drain_words; // Of the widest arguments of a method that drains, and 1 at least; or 0.
-  uint32_t local_count; // The local methods follow ACT_METHOD_RESUME.
-  uint32_t has_ownable; // Some method is.
+  uint32_t young_class;  // See rt/gpu/young.h; or 0.
+  uint32_t drain_words;  // Of the widest arguments of a method that drains, and 1 at least; or 0.
+  uint32_t local_count;  // The local methods follow ACT_METHOD_RESUME.
+  uint32_t has_ownable;  // Some method is.
+  uint32_t has_promises; // Some method makes one.
   uint32_t has_short_posts; // Methods take locks and fill rings themselves where they can.
   uint32_t accumulator_count;
-  uint32_t is_recursive; // Device code recurses, so it needs a stack.
+  uint32_t withheld_groups; // The highest group of a class, plus 1: see rt/heap/withheld.h.
+  uint32_t is_recursive;    // Device code recurses, so it needs a stack.
 } ActLayout;
 
 // How a function ended: one of these, or else the reference of the frame that it is suspended in.
@@ -183,6 +194,7 @@ enum {
   ACT_TRAIT_LENDS = 64, // Any rank may run some of its indices.
   // Its first two parameters are a buffer with no references, and the index that fills element 0.
   ACT_TRAIT_FILLS = 128,
+  ACT_TRAIT_GROUP_SHIFT = 8, // Of an accumulator: the number of the first of its class.
 };
 
 // A field for which each lane keeps a partial result, until it turns to another actor or goes idle.
@@ -190,6 +202,7 @@ typedef struct {
   uint32_t traits;
   uint32_t offset; // Bytes.
   ActRef fixed;    // The only object that has the field, or ACT_NULL.
+  uint32_t merge;  // The tag of a message that adds its argument to the field, or 0.
 } ActAccumulator;
 
 enum { ACT_MAX_ACCUMULATORS = 6 };

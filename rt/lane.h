@@ -70,6 +70,8 @@ uint32_t act_lane_handed_over(ActLane *lane, uint32_t status);
 // Whether an accumulating method may run in its sender. An `accumulator` of ACT_MAX_ACCUMULATORS is
 // none: the value then takes effect at once.
 bool act_lane_is_open(ActLane *lane, uint32_t tag, ActRef target, uint32_t accumulator);
+// Whether it may although the actor is not open, if each accumulated field of its class has one.
+bool act_lane_withholds(ActLane *lane, ActRef target, uint32_t group);
 // Whether all actors are, of the classes whose constructors are inlined. Any send that could make
 // that false is preceded by act_lane_watch(), which on the Host too is for this phase or the next.
 bool act_lane_are_all_open(ActLane *lane);
@@ -178,6 +180,7 @@ ActRef act_host_new_private_buffer(ActLane *lane, uint32_t shape, uint32_t count
                                    uint32_t element_bytes, bool is_zeroed, uint32_t site);
 // Come before reading an object that is not private, and before writing one.
 void act_host_will_read(ActLane *lane, ActRef object);
+void act_host_will_read_part(ActLane *lane, ActRef object, void *at, uint32_t bytes);
 void act_host_will_write(ActLane *lane, ActRef object);
 // A call of a C function. Each pointer that it gets is lent first. It is left out if the second
 // returns false, and its result is what the third returns.

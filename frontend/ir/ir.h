@@ -284,6 +284,14 @@ typedef struct {
 
 typedef enum { IR_FUNCTION, IR_HELPER, IR_MESSAGE, IR_CONSTRUCTOR } IrFunctionKind;
 
+// Once a message has joined its receiver's queue, the runtime may combine a parameter into a field
+// of the receiver, which nothing else writes after NEW_IDLE.
+typedef struct {
+  uint32_t param;         // 0 if there is no promise.
+  uint32_t member, about; // That field, and the one that will be at least as good.
+  IrOpcode reducer;
+} IrPromise;
+
 struct IrFunction {
   uint32_t id; // Index in IrModule.functions.
   IrFunctionKind kind;
@@ -309,6 +317,7 @@ struct IrFunction {
   bool is_local;
   bool has_tail_sends;
   bool is_recursive; // Lies on a cycle of calls.
+  IrPromise promise;
 };
 
 struct IrClass {
@@ -351,7 +360,7 @@ typedef struct {
   IrClass *owner;
   uint32_t member;
   IrOpcode reducer;
-  // If it is accumulated: the message by which the runtime hands in what a proxy has gathered.
+  // If it is accumulated: the message by which the runtime hands in what senders have gathered.
   IrFunction *merge;
 } IrOpenField;
 

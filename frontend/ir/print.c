@@ -257,6 +257,10 @@ static void put_signature(const Printer *p) {
   put_flag(p, function->may_allocate, "allocates");
   put_flag(p, function->keeps_refs, "keeps_refs");
   put_flag(p, function->is_local, "local");
+  if (function->promise.param) {
+    put(p, " promises ");
+    put_value(p, ir_local(function, function->promise.param));
+  }
 }
 
 void ir_print_function(FILE *out, const IrModule *module, const IrFunction *function) {

@@ -225,8 +225,9 @@ static IrFunction *make_substitute(IrModule *module, IrFunction *function) {
 static void add_merge(IrModule *module, const IrFunction *function, const IrInst *store) {
   IrClass *class = function->owner;
   const IrMember *field = &class->fields.items[store->place->member];
-  IrFunction *merge = ir_function_new(
-      module, IR_MESSAGE, arena_printf(module->arena, "%s (from other ranks)", field->name), class);
+  IrFunction *merge =
+      ir_function_new(module, IR_MESSAGE,
+                      arena_printf(module->arena, "%s (summed by senders)", field->name), class);
   merge->site = function->site;
   merge->result = function->result;
   merge->on_device = true;

@@ -59,6 +59,8 @@ struct ActBackend {
   // The marks and the kinds of pages. It is the first call when an image arrives.
   void (*write_tables)(ActBackend *backend, uint32_t top);
   void (*read)(ActBackend *backend, ActRef first, uint32_t cells, void *to);
+  // ACT_GATHERED_CELLS from each reference on, in one transfer.
+  void (*gather)(ActBackend *backend, const ActRef *refs, uint32_t count, void *to);
   void (*write)(ActBackend *backend, ActRef first, uint32_t cells);
   void (*clear)(ActBackend *backend, ActRef first, uint32_t cells);
 

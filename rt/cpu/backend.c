@@ -11,6 +11,7 @@ enum { NURSERY_BYTES_EACH = 2 << 20 };
 
 static size_t host_queue_bytes(const ActTeam *team) {
   size_t each = (size_t)ACT_WORKER_MAX_BUDGET * ACT_OUTBOX_SLOTS; // From calls that unwind.
+  each += (size_t)ACT_WITHHELD_SLOTS * ACT_MAX_ACCUMULATORS;
   size_t slots = ACT_HOST_QUEUE_LIMIT + (team->backend.workers * each);
   return slots * team->backend.heap.stride * sizeof(uint32_t);
 }

@@ -8,7 +8,9 @@
 enum {
   LINE_BYTES = 64,
   MAX_FETCHED_BYTES = 256,
-  LAST_CREDIT = 12, // Once calls unwind, a loop had better be suspended than queue all that it can.
+  // Once calls unwind, a loop had better be suspended than queue all that it can. But another rank
+  // can take only what is queued.
+  LAST_CREDIT = 12,
 };
 
 HOT uint32_t *act_lane_heap(ActLane *lane) { return lane->words; }
@@ -92,7 +94,8 @@ HOT bool act_lane_may_call(ActLane *lane, uint32_t tag, ActRef target, bool is_s
   ActWorker *worker = (ActWorker *)lane;
   int32_t budget = worker->budget;
   uintptr_t limit = is_spawn ? worker->spawn_limit : worker->call_limit;
-  if (ACT_UNLIKELY(budget <= 0) && worker->first_budget > 0 && worker->credit > LAST_CREDIT)
+  if (ACT_UNLIKELY(budget <= 0) && worker->first_budget > 0 && worker->credit > LAST_CREDIT &&
+      lane->heap->rank_count == 1)
     worker->credit = LAST_CREDIT;
   if (budget <= 0 || (uintptr_t)__builtin_frame_address(0) <= limit ||
       (!is_spawn && !acti_worker_try_lock(worker, tag, target)))
@@ -155,6 +158,17 @@ HOT bool act_lane_is_open(ActLane *lane, uint32_t tag, ActRef target, uint32_t a
                            ACT_LOCK_TAIL) <= ACT_TAIL_OPEN_PROXY;
 }
 
+HOT bool act_lane_withholds(ActLane *lane, ActRef target, uint32_t group) {
+  ActWorker *worker = (ActWorker *)lane;
+  ActRef *known = &worker->withheld.targets[group][acti_withheld_slot(target)];
+  if (!*known) {
+    *known = target;
+    worker->withheld.is_used = true;
+    acti_worker_keep_objects(worker);
+  }
+  return *known == target;
+}
+
 HOT bool act_lane_are_all_open(ActLane *lane) {
   return !acti_is_watched(lane->heap->world, lane->phase);
 }
@@ -170,13 +184,14 @@ HOT void act_lane_accumulate(ActLane *lane, ActRef target, uint32_t offset, uint
     return;
   }
   ActRef last = is_fixed ? target : lane->partial_targets[accumulator];
+  ActWorker *worker = (ActWorker *)lane;
   if (last == target)
     value = acti_reduce(traits, lane->partials[accumulator], value);
   else if (last)
-    acti_reduce_field(lane->heap, last, offset, traits, lane->partials[accumulator]);
+    acti_worker_hand_in(worker, accumulator, last, offset, traits);
   if (last != target) {
     lane->partial_targets[accumulator] = target;
-    acti_worker_keep_objects((ActWorker *)lane);
+    acti_worker_keep_objects(worker);
   }
   lane->partials[accumulator] = value;
 }

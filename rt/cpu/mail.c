@@ -1,5 +1,6 @@
 // Mailboxes on the CPU: the same queue lock as in rt/gpu/mail.c.
 #include "rt/cpu/team.h"
+#include "rt/heap/reduce.h"
 
 #include <sched.h>
 
@@ -75,6 +76,14 @@ static ActRef enqueue(ActWorker *worker, const uint32_t *message, uint32_t count
   return ACT_NULL;
 }
 
+ACT_INLINE void make_promise(const ActHeap *heap, const uint32_t *message) {
+  uint32_t tag = message[ACT_MESSAGE_TAG];
+  ActPromise promise = heap->methods[acti_tag_method(tag)].promise;
+  if (ACT_UNLIKELY(promise.word) && !(tag & ACT_TAG_LATER))
+    acti_promise(heap, message[ACT_MESSAGE_TARGET], promise, message[promise.word],
+                 message[acti_promise_last_word(promise)]);
+}
+
 // Only mail to device actors comes in runs.
 ACT_INLINE void post(ActWorker *worker, const uint32_t *message, uint32_t count) {
   uint32_t tag = message[ACT_MESSAGE_TAG], stride = worker->lane.heap->stride;
@@ -85,10 +94,14 @@ ACT_INLINE void post(ActWorker *worker, const uint32_t *message, uint32_t count)
     return;
   }
   ActRef node = ACT_NULL;
-  if (tag & ACT_TAG_MAIL &&
-      (count > 1 || !acti_worker_try_lock(worker, tag, message[ACT_MESSAGE_TARGET])) &&
-      !(node = enqueue(worker, message, count)))
-    return;
+  if (tag & ACT_TAG_MAIL) {
+    bool is_ready =
+        (count == 1 && acti_worker_try_lock(worker, tag, message[ACT_MESSAGE_TARGET])) ||
+        (node = enqueue(worker, message, count));
+    make_promise(worker->lane.heap, message);
+    if (!is_ready)
+      return;
+  }
   uint32_t *slot = tag & ACT_TAG_LATER
                        ? acti_worker_extend(worker, &worker->held, tag)
                        : acti_worker_push(worker, acti_ring_for(worker, tag), stride);

@@ -153,7 +153,7 @@ static void turn_phase_or_stop(ActTeam *team) {
   world->holder_count = 0;
   for (uint32_t i = 0; i < team->backend.workers; i++)
     world->holder_count += team->workers[i].held.length != 0;
-  if (!world->holder_count || !world->turns_left || world->host_has_mail) {
+  if (!world->holder_count || !acti_may_turn(world)) {
     acti_stop(&team->backend.heap, ACT_STOP_QUIET);
     return;
   }

@@ -284,19 +284,10 @@ void acti_worker_begin(ActWorker *worker) {
 }
 
 void acti_worker_end(ActWorker *worker) {
-  ActLane *lane = &worker->lane;
-  const ActProgram *program = worker->team->program;
   acti_worker_catch_up(worker);
-  for (uint32_t i = 0; i < program->layout.accumulator_count; i++) {
-    const ActAccumulator *field = &program->accumulators[i];
-    ActRef target = field->fixed ? field->fixed : lane->partial_targets[i];
-    if (target)
-      acti_reduce_field(lane->heap, target, field->offset, field->traits, lane->partials[i]);
-    lane->partial_targets[i] = ACT_NULL;
-    lane->partials[i] = 0;
-  }
   worker->is_solo = worker->is_delaying = worker->may_batch = false;
   acti_worker_publish(worker);
+  acti_worker_flush_partials(worker);
   acti_worker_flush(worker);
 }
 

@@ -9,6 +9,7 @@
 #include "rt/cpu/lane.h"
 #include "rt/heap/chunks.h"
 #include "rt/heap/sample.h"
+#include "rt/heap/withheld.h"
 
 enum {
   ACT_WORKER_RING_SLOTS = 256,
@@ -78,6 +79,7 @@ typedef struct {
   uint64_t resume_step; // The last that resumed a method.
   ActTally *tallies;    // For each method, or NULL.
   ActWorkerSampling sampling;
+  ActWithheld withheld;
   // The rest is void after a collection.
   ActRef free_nodes, free_boxes[ACT_WORKER_BOX_SIZES];
   ActCursor node_cursor, chunk_cursor;
@@ -224,6 +226,22 @@ ACT_INLINE void acti_worker_delay(ActWorker *worker, uint32_t stride) {
   if (ACT_UNLIKELY(worker->lane.outbox == worker->outbox_last))
     acti_worker_catch_up(worker);
 }
+
+// partial.c
+
+ACT_INLINE void acti_worker_hand_in(ActWorker *worker, uint32_t accumulator, ActRef target,
+                                    uint32_t offset, uint32_t traits) {
+  ActWithheld *table = &worker->withheld;
+  uint32_t slot = acti_withheld_slot(target);
+  int64_t value = worker->lane.partials[accumulator];
+  if (table->is_used && ACT_UNLIKELY(table->targets[acti_group(traits)][slot] == target))
+    acti_withhold(&table->sums[accumulator][slot], traits, value);
+  else
+    acti_reduce_field(worker->lane.heap, target, offset, traits, value);
+}
+
+// The worker has no private actors, and delays nothing.
+void acti_worker_flush_partials(ActWorker *worker);
 
 // objects.c
 

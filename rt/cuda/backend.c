@@ -162,6 +162,16 @@ static void cuda_read(ActBackend *backend, ActRef first, uint32_t cells, void *t
   acti_cuda_download(cuda, to, acti_cell(&cuda->gpu.heap, first), (size_t)cells * ACT_CELL_BYTES);
 }
 
+static void cuda_gather(ActBackend *backend, const ActRef *refs, uint32_t count, void *to) {
+  CudaBackend *cuda = (CudaBackend *)backend;
+  size_t bytes = (size_t)count * ACT_GATHERED_CELLS * ACT_CELL_BYTES;
+  char *cells_at = scratch(cuda, bytes + (count * sizeof *refs)), *refs_at = cells_at + bytes;
+  acti_cuda_upload(cuda, refs_at, refs, count * sizeof *refs);
+  launch_collector(cuda, cuda->gather, bytes / sizeof(ActQuad),
+                   (void *[]){(void *)&refs_at, &count, (void *)&cells_at});
+  acti_cuda_download(cuda, to, cells_at, bytes);
+}
+
 static void cuda_write(ActBackend *backend, ActRef first, uint32_t cells) {
   CudaBackend *cuda = (CudaBackend *)backend;
   acti_cuda_upload(cuda, acti_cell(&cuda->gpu.heap, first), acti_cell(&backend->heap, first),
@@ -226,6 +236,7 @@ ActBackend *acti_cuda_open(ActOpening *opening) {
                                     .read_marks = acti_cuda_read_marks,
                                     .write_tables = acti_cuda_write_tables,
                                     .read = cuda_read,
+                                    .gather = cuda_gather,
                                     .write = cuda_write,
                                     .clear = cuda_clear,
                                     .add_tallies = cuda_add_tallies,

@@ -31,7 +31,7 @@ typedef struct {
   uint32_t sharers; // Ranks that use it.
   CudaContext context;
   CudaModule module;
-  CudaFunction run, deliver, trace, census, take_movable;
+  CudaFunction run, deliver, trace, census, take_movable, gather;
   CudaPipeline *pipelines; // By method.
   uint32_t capability;     // As 90 for 9.0.
   uint32_t processors, blocks, block_size, warp_shared_bytes;
@@ -66,6 +66,7 @@ static inline uint32_t acti_cuda_shared_bytes(const CudaBackend *cuda) {
 
 static inline size_t acti_cuda_host_queue_bytes(const CudaBackend *cuda) {
   size_t posts = (size_t)cuda->gpu.warp_count * ACT_WARP_LANES * ACT_OUTBOX_SLOTS;
+  posts += (size_t)ACT_MAX_ACCUMULATORS * ACT_WITHHELD_SLOTS;
   return (ACT_HOST_QUEUE_LIMIT + posts) * acti_stride(cuda->program->layout.message_words) * 4;
 }
 

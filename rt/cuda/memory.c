@@ -126,6 +126,7 @@ static CudaPointer place_tables(CudaBackend *cuda, CudaPointer end) {
   gpu->holders = place(&end, 2 * warps * sizeof(ActRef));
   if (cuda->opening->options->stats)
     gpu->tallies = place(&end, sizeof(ActTally) * ACT_TALLY_COPIES * program->layout.queue_count);
+  gpu->withheld = place(&end, sizeof(ActWithheld));
   gpu->far = place(&end, warps * far_bytes_each(cuda));
   gpu->host_queue = place(&end, acti_cuda_host_queue_bytes(cuda));
   return end;

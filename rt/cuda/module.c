@@ -43,10 +43,10 @@ static bool load_embedded(CudaBackend *cuda, const char *doing) {
 }
 
 static CudaResult find_kernels(CudaBackend *cuda) {
-  CudaFunction *const kernels[] = {&cuda->run, &cuda->deliver, &cuda->trace, &cuda->census,
-                                   &cuda->take_movable};
-  static const char *const names[] = {"act_run", "act_deliver", "act_trace", "act_census",
-                                      "act_take_movable"};
+  CudaFunction *const kernels[] = {&cuda->run,    &cuda->deliver,      &cuda->trace,
+                                   &cuda->census, &cuda->take_movable, &cuda->gather};
+  static const char *const names[] = {"act_run",    "act_deliver",      "act_trace",
+                                      "act_census", "act_take_movable", "act_gather"};
   CudaResult result = CUDA_OK;
   for (size_t i = 0; !result && i < sizeof names / sizeof *names; i++)
     result = cuda->api.cuModuleGetFunction(kernels[i], cuda->module, names[i]);

@@ -3,12 +3,13 @@
 // Each pipeline has a kernel of its own, and a heavy one runs on the same grid as act_run().
 // act_run() is one slice, and a cooperative launch. act_deliver() posts the Host's mail, in two
 // passes. act_trace() is one round of the collector, and act_census() follows the last.
-// act_take_movable() takes work for other ranks.
+// act_take_movable() takes work for other ranks, and act_gather() what it refers to.
 #pragma once
 #include "rt/heap/chunks.h"
 #include "rt/heap/pages.h"
 #include "rt/heap/private.h"
 #include "rt/heap/sample.h"
+#include "rt/heap/withheld.h"
 
 enum { ACT_WARP_LANES = 32, ACT_STOCK_CELLS = 96, ACT_SPARE_CHUNKS = 8, ACT_PRIVATE_PAGES = 64 };
 
@@ -76,8 +77,8 @@ typedef struct {
 } ActYoung;
 
 // A warp's shared memory starts with this. Then come a word for each ring's state, the partial
-// results, the run-time constants, the arguments that are being drained, the first slots of the
-// outbox, the near rings, and the young actors.
+// results, the withheld targets that it knows of, the run-time constants, the arguments that are
+// being drained, the first slots of the outbox, the near rings, and the young actors.
 typedef struct {
   uint64_t stack_base;
   uint32_t is_alert; // Something may have asked the slice to stop.
@@ -103,6 +104,7 @@ typedef struct {
   ACT_GLOBAL ActRef *pools;   // Gifts on their way, in even and in odd slices.
   ACT_GLOBAL ActRef *holders; // Lists of held messages, in even and in odd phases.
   ACT_GLOBAL uint32_t *host_queue;
+  ACT_GLOBAL ActWithheld *withheld;
   ACT_GLOBAL ActTally *tallies; // For each queue, or NULL.
   uint32_t warp_count;
   uint32_t pool_slots;  // A power of two, and at least four for each warp.
@@ -124,9 +126,13 @@ ACT_INLINE uint32_t acti_partials_at(const ActLayout *layout) {
   return (uint32_t)(sizeof(ActWarp) / sizeof(uint32_t)) + ((layout->queue_count + 1) & ~1U);
 }
 
-ACT_INLINE uint32_t acti_near_globals_at(const ActLayout *layout) {
+ACT_INLINE uint32_t acti_withheld_at(const ActLayout *layout) {
   return acti_partials_at(layout) +
          (layout->accumulator_count * (uint32_t)(sizeof(ActPartials) / sizeof(uint32_t)));
+}
+
+ACT_INLINE uint32_t acti_near_globals_at(const ActLayout *layout) {
+  return acti_withheld_at(layout) + (layout->withheld_groups * ACT_WITHHELD_SLOTS);
 }
 
 ACT_INLINE uint32_t acti_near_drain_at(const ActLayout *layout) {

@@ -152,12 +152,16 @@ ACT_INLINE bool lock(ActSprint *sprint, bool *is_active, uint32_t tag, Payload p
   bool may_try = *is_active && !sprint->step.posted;
   bool has_lock = may_try && acti_cas_acquire(tail, 0, target) == 0; // Pairs with unlock().
   bool is_refused = may_try && !has_lock;
+  if (has_lock)
+    make_promise(tag, payload);
   warp_sync();
   uint32_t refused = ballot(is_refused);
   if (!has_hot_mail(acti_tag_method(tag)) || !refused || !may_enqueue(tag, refused))
     return has_lock;
   has_lock |= enqueue(is_refused, tag, payload);
   warp_sync();
+  if (is_refused)
+    make_promise(tag, payload);
   sprint->is_fenced = true;
   *is_active &= has_lock || !is_refused;
   return has_lock;

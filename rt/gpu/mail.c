@@ -35,8 +35,15 @@ ACT_INLINE void post_ready(uint32_t tag, Payload payload) {
 
 COLD void acti_post_mail(uint32_t tag, Payload payload) {
   bool is_mail = tag & ACT_TAG_MAIL;
-  if (acti_has_nodes(is_mail, tag))
-    post_ready(enqueue(is_mail, tag, payload) || !is_mail ? tag : 0, payload);
+  if (!acti_has_nodes(is_mail, tag))
+    return;
+  bool is_ready = enqueue(is_mail, tag, payload) || !is_mail;
+  if (act_layout.has_promises) {
+    warp_sync();
+    make_promise(tag, payload);
+    warp_sync();
+  }
+  post_ready(is_ready ? tag : 0, payload);
 }
 
 // The first in an outbox is there because its target was busy, unless it is for the next phase.
@@ -77,8 +84,10 @@ COLD void acti_post_outboxes(uint32_t posted) {
       post_to_host(leaves, tag, payload);
       tag = leaves ? 0 : tag;
     }
-    if (count == 1 && try_lock(tag, payload, index))
+    if (count == 1 && try_lock(tag, payload, index)) {
+      make_promise(tag, payload);
       tag &= ~(uint32_t)ACT_TAG_MAIL;
+    }
     if (!any_lane(tag & ACT_TAG_MAIL)) {
       post_ready(tag, payload);
       continue;

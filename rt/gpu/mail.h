@@ -3,6 +3,7 @@
 // parts that make no call.
 #pragma once
 #include "rt/gpu/warp.h"
+#include "rt/heap/reduce.h"
 
 // A node in the stock keeps its tag until the warp leaves. The stock must have enough.
 ACT_INLINE ActRef node_take(bool is_active) {
@@ -67,6 +68,17 @@ ACT_INLINE bool enqueue(bool is_active, uint32_t tag, Payload payload) {
   else
     *word_of(payload, ACT_MESSAGE_HOLDER) = node;
   return !previous;
+}
+
+// For a message that has its lock or has joined the queue. Any lane may call it.
+ACT_INLINE void make_promise(uint32_t tag, Payload payload) {
+  if (!act_layout.has_promises || (tag & (ACT_TAG_MAIL | ACT_TAG_LATER)) != ACT_TAG_MAIL)
+    return;
+  ActPromise promise = act_queues[acti_tag_method(tag)].promise;
+  if (promise.word)
+    acti_promise(HEAP, *word_of(payload, ACT_MESSAGE_TARGET), promise,
+                 *word_of(payload, promise.word),
+                 *word_of(payload, acti_promise_last_word(promise)));
 }
 
 // Unlocks each active lane's actor, unless mail waits for it. Returns whether some does. A public

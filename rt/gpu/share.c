@@ -167,9 +167,8 @@ COLD void acti_adopt_leftovers(void) {
 // Every other warp is waiting. This one withdraws its request, keeps one list of held messages and
 // hands out the rest. Returns ACT_NULL if the Host must decide what happens next.
 static ActRef turn_phase(void) {
-  fence(); // Pairs with the one before each warp's request.
   uint32_t count = acti_load(&WORLD->holder_count), turns = acti_load(&WORLD->turns_left);
-  if (!any_lane(count && turns && !acti_load(&WORLD->host_has_mail))) {
+  if (!any_lane(count && acti_may_turn(WORLD))) {
     if (lane_id() == 0)
       acti_stop(HEAP, ACT_STOP_QUIET);
     return ACT_NULL;
@@ -190,6 +189,17 @@ static ActRef turn_phase(void) {
   return holders[0];
 }
 
+// Every other warp is waiting, so this one can withdraw its request.
+static bool work_on_withheld(void) {
+  if (lane_id() == 0)
+    acti_add64(&WORLD->tickets, -ONE_REQUEST);
+  warp_sync();
+  acti_send_withheld();
+  if (act_layout.has_ownable)
+    acti_own_stock();
+  return !acti_should_stop();
+}
+
 COLD bool acti_wait_for_work(void) {
   SHARED ActWarpState *state = kept();
   ActRef gift = ACT_NULL;
@@ -207,8 +217,12 @@ COLD bool acti_wait_for_work(void) {
       gift = await_gift((uint32_t)(tickets >> 32));
   }
   warp_sync();
-  if (any_lane(is_last))
+  if (any_lane(is_last)) {
+    fence(); // Pairs with the one before each warp's request.
+    if (ACT_UNLIKELY(acti_has_withheld()))
+      return work_on_withheld();
     gift = turn_phase();
+  }
   warp_sync();
   if (lane_id() == 0 && gift) {
     uint32_t phase = acti_load(&WORLD->phase);

@@ -28,7 +28,7 @@ HOT void acti_kernel_begin(void) {
 
 COLD void acti_kernel_end(void) {
   acti_publish();
-  acti_partials_flush();
+  acti_partials_end();
   acti_rings_flush(false);
   uint64_t total = 0;
   warp_sync();

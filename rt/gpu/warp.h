@@ -223,6 +223,11 @@ void acti_forget_private_pages(void);
 
 void acti_partials_clear(void);
 void acti_partials_flush(void);
+// For these three the warp has no private actors. The first two need all others to be idle.
+bool acti_has_withheld(void);
+void acti_send_withheld(void);
+// Flushes. The last warp of the kernel also sends what is withheld.
+void acti_partials_end(void);
 
 // step.c
 
@@ -259,5 +264,5 @@ void acti_adopt_leftovers(void);
 // Gives work to warps that are waiting for some. Returns whether it did.
 // If its steps are slow, even a few messages are worth giving.
 bool acti_share(bool is_slow);
-// False if the slice is over.
+// False if the slice is over. Otherwise the warp may have work.
 bool acti_wait_for_work(void);

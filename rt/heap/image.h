@@ -197,6 +197,15 @@ ACT_INLINE bool acti_is_watched(const ACT_GLOBAL ActWorld *world, uint32_t phase
   return acti_load(&world->watched[phase % 2]) == phase + 1;
 }
 
+// When all workers are idle. The last turn is one for which the Host holds messages, and those must
+// not pass this phase's output.
+ACT_INLINE bool acti_may_turn(const ACT_GLOBAL ActWorld *world) {
+  uint32_t turns = acti_load(&world->turns_left);
+  return turns && !acti_load(turns > 1 ? &world->host_has_mail : &world->host_count);
+}
+
+enum { ACT_GATHERED_CELLS = 2 }; // See ActBackend.gather.
+
 ACT_INLINE void acti_stop(ACT_HEAP heap, uint32_t reason) { acti_or(&heap->world->stop, reason); }
 
 // Keeps the first fault, and says if this is it. `owner` is not 0, and names the lane for

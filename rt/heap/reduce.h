@@ -74,6 +74,18 @@ ACT_INLINE void acti_reduce_field(ACT_HEAP heap, ActRef object, uint32_t offset,
   acti_reduce_at((ACT_GLOBAL char *)acti_cell(heap, object) + offset, traits, value);
 }
 
+// The sender has taken the target's lock or joined its queue, with an acquire that this cannot
+// pass. `high` is the argument's second word, if it has one.
+ACT_INLINE void acti_promise(ACT_HEAP heap, ActRef target, ActPromise promise, uint32_t low,
+                             uint32_t high) {
+  acti_reduce_field(heap, target, promise.offset, promise.traits,
+                    (int64_t)((uint64_t)high << 32 | low));
+}
+
+ACT_INLINE uint32_t acti_promise_last_word(ActPromise promise) {
+  return promise.word + !(promise.traits & ACT_TRAIT_NARROW);
+}
+
 ACT_INLINE void acti_reduce_into_world(ACT_HEAP heap, uint32_t traits, int64_t value) {
   if (value != acti_reduce_identity(traits))
     acti_reduce_at(&heap->world->pipeline.result, traits, value);

@@ -5,6 +5,12 @@ __attribute__((always_inline)) void act_host_will_read(ActLane *lane, ActRef obj
   acti_mirror_read(lane, object);
 }
 
+__attribute__((always_inline)) void act_host_will_read_part(ActLane *lane, ActRef object, void *at,
+                                                            uint32_t bytes) {
+  if (lane->present && ACT_UNLIKELY(!acti_has_bit(lane->present, object)))
+    acti_mirror_fetch_part(lane, object, at, bytes);
+}
+
 __attribute__((always_inline)) uint32_t act_host_identity(ActLane *lane, ActRef actor) {
   if (lane->heap->rank_count > 1)
     acti_mirror_read(lane, actor);

@@ -10,8 +10,9 @@
 #include <string.h>
 
 // A transfer costs as much as some tens of kilobytes, and neighbours are often read together.
-enum { BLOCK_CELLS = 1024, CACHE_BLOCKS = 1024 };
+enum { BLOCK_CELLS = 1024, CACHE_BLOCKS = 1024, MAX_PARTS = 32, WORTH_GATHERING = 4 };
 static const size_t BLOCK_WORDS = (size_t)BLOCK_CELLS * ACT_CELL_WORDS;
+static const size_t BLOCK_BYTES = (size_t)BLOCK_CELLS * ACT_CELL_BYTES;
 static const size_t CACHE_BYTES = (size_t)CACHE_BLOCKS * BLOCK_CELLS * ACT_CELL_BYTES;
 
 static size_t bitmap_bytes(uint32_t pages) { return (size_t)pages * ACT_PAGE_CELLS / 8; }
@@ -87,6 +88,50 @@ void acti_mirror_fetch(ActLane *lane, ActRef object) {
   set_present(host, object);
   if (host->replay)
     acti_cross_cells(host, object, object_cells(host->heap, acti_cell(host->heap, object)), false);
+}
+
+// A recording logs whole objects.
+void acti_mirror_fetch_part(ActLane *lane, ActRef object, void *at, uint32_t bytes) {
+  ActHost *host = (ActHost *)lane;
+  size_t offset = (size_t)((char *)at - (char *)lane->words), within = offset % BLOCK_BYTES;
+  if (host->replay || ++host->mirror.parts > MAX_PARTS || within + bytes > BLOCK_BYTES) {
+    host->mirror.parts = 0;
+    acti_mirror_fetch(lane, object);
+    return;
+  }
+  memcpy(at, (const char *)cached_block(host, (uint32_t)(offset / BLOCK_BYTES)) + within, bytes);
+}
+
+// Only the first cell of an actor is ever read.
+static void place_gathered(ActHost *host, ActRef object, const uint32_t *words) {
+  bool is_actor = words[ACT_OBJECT_SHAPE] < host->program->class_count;
+  uint32_t cells = is_actor ? 1 : object_cells(host->heap, words);
+  if (cells > ACT_GATHERED_CELLS)
+    return;
+  memcpy(acti_cell(host->heap, object), words, (size_t)cells * ACT_CELL_BYTES);
+  set_present(host, object);
+}
+
+void acti_mirror_gather(ActHost *host, const uint32_t *messages, uint32_t count) {
+  const ActHeap *heap = host->heap;
+  ActRefs refs = {0};
+  for (uint32_t i = 0; i < count && acti_is_mirrored(host); i++, messages += heap->stride)
+    for (uint32_t mask = heap->methods[acti_tag_method(*messages)].ref_mask; mask;
+         mask &= mask - 1) {
+      ActRef ref = messages[__builtin_ctz(mask)];
+      if (!acti_has_bit(host->lane.present, ref) &&
+          (!refs.count || refs.items[refs.count - 1] != ref))
+        acti_refs_push(&host->output, &refs, ref);
+    }
+  if (refs.count >= WORTH_GATHERING) {
+    size_t words = (size_t)ACT_GATHERED_CELLS * ACT_CELL_WORDS;
+    uint32_t *cells = acti_resize(&host->output, NULL, refs.count * words, sizeof *cells);
+    host->backend->gather(host->backend, refs.items, (uint32_t)refs.count, cells);
+    for (size_t i = 0; i < refs.count; i++)
+      place_gathered(host, refs.items[i], cells + (i * words));
+    free(cells);
+  }
+  free(refs.items);
 }
 
 void acti_mirror_send_later(ActHost *host, ActRef first, uint32_t cells) {

@@ -3,6 +3,7 @@
 #include "rt/cpu/lane.h"
 
 void acti_mirror_fetch(ActLane *lane, ActRef object);
+void acti_mirror_fetch_part(ActLane *lane, ActRef object, void *at, uint32_t bytes);
 void acti_mirror_change(ActLane *lane, ActRef object);
 
 ACT_INLINE bool acti_has_bit(const uint32_t *bits, ActRef ref) {

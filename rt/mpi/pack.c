@@ -261,6 +261,7 @@ static const uint32_t *target_entry(const ActHost *host, const uint32_t *message
 void acti_ranks_send_mail(ActHost *host, const uint32_t *mail, uint32_t count) {
   enum { NEAR = 8, FAR = 16 };
   size_t stride = host->heap->stride;
+  acti_mirror_gather(host, mail, count);
   for (uint32_t i = 0; i < count; i++, mail += stride) {
     if (i + FAR < count)
       __builtin_prefetch(target_entry(host, mail + (FAR * stride)));

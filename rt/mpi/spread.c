@@ -35,6 +35,7 @@ void acti_spread_work(ActHost *host) {
     acti_mirror_send(host);
     uint32_t count = 0;
     const uint32_t *messages = host->backend->take_movable(host->backend, &count);
+    acti_mirror_gather(host, messages, count);
     for (uint32_t i = 0; i < count; i++)
       acti_pack_message(host, receivers.items[i % receivers.count],
                         messages + ((size_t)i * host->heap->stride));

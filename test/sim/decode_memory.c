@@ -140,7 +140,7 @@ void decode_ld(Parser *p, int variant) {
   (void)variant;
   Transfer t = take_transfer(p, true);
   Space space = take_space(p);
-  if (space == SPACE_GLOBAL)
+  if (space == SPACE_GLOBAL && !take(p, "cs"))
     (void)take(p, "nc");
   parse_elements(p, &t);
   expect(p, ",");
