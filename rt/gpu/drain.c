@@ -14,44 +14,44 @@ ACT_INLINE SHARED uint32_t *staged_arg(uint32_t message, uint32_t index) {
 // It reads one message ahead, which hides the latency of shared memory. Past the last
 // lies other shared memory.
 struct ActDrain {
-  uint32_t asked, count; // It asks once more than it runs.
+  uint32_t done, count;
   uint32_t args[ACT_MAIL_ARG_WORDS];
-  Node following; // The lane's part of the next chain.
+  ActRef following; // The lane's part of the next chain.
 };
 
 ACT_INLINE void read_ahead(ActDrain *drain) {
 #pragma unroll
   for (uint32_t i = 0; i < ACT_MAIL_ARG_WORDS; i++)
     if (i < act_layout.drain_words)
-      drain->args[i] = load_here(staged_arg(drain->asked, i));
+      drain->args[i] = *staged_arg(drain->done, i);
 }
 
 HOT bool act_drain_next(ActDrain *drain, bool may_post, uint32_t *message) {
-  bool has_more = drain->asked != drain->count && !(may_post && this_warp()->posted[0]);
+  if (drain->done == drain->count || (may_post && this_warp()->posted[0]))
+    return false;
 #pragma unroll
   for (uint32_t i = 0; i < ACT_MAIL_ARG_WORDS; i++)
     message[ACT_MESSAGE_ARGS + i] = drain->args[i];
-  drain->asked++;
+  drain->done++;
   read_ahead(drain);
-  return has_more;
+  return true;
 }
 
 // The link that led here was read first, and its writer had passed the fence in enqueue(). These
-// loads come from where that fence put the whole chain.
+// loads come from where that fence put the whole chain. They are single, since ptxas would wait for
+// a wide one to reuse the register of a word that is not needed.
 ACT_INLINE Node fetch_node(ActRef ref) {
   Node node = {.ref = ref};
-  uint32_t words[ACT_CELL_WORDS] = {0};
-  LOAD_QUAD("ld.relaxed.gpu.global", words, acti_cell(HEAP, ref));
-  if (act_layout.drain_words > 2)
-    LOAD_QUAD("ld.relaxed.gpu.global", words + 4, acti_cell(HEAP, ref) + 4);
-  node.quads[0] = (ActQuad){words[0], words[1], words[2], words[3]};
-  node.quads[1] = (ActQuad){words[4], words[5], words[6], words[7]};
+#pragma unroll
+  for (uint32_t i = 0; i < ACT_CELL_WORDS; i++)
+    if (i < ACT_NODE_ARGS + act_layout.drain_words)
+      node.quads[i / 4][i % 4] = acti_load(acti_cell(HEAP, ref) + i);
   return node;
 }
 
-// It comes after the fields are fetched, which would otherwise wait behind it.
+// It comes after the fields are fetched. ptxas would make their first use wait for a load here too.
 HOT void act_drain_begin(ActDrain *drain) {
-  drain->following = fetch_node(drain->following.ref);
+  prefetch(acti_cell(HEAP, drain->following));
   read_ahead(drain);
 }
 
@@ -74,33 +74,34 @@ ACT_INLINE ActRef neighbour(ActRef first) {
   return acti_min(first + lane_id(), (act_gpu.heap.page_count << ACT_PAGE_SHIFT) - 1);
 }
 
-// Until a method posts to its outbox. The next chain is on its way while one runs.
+// Until a method posts to its outbox. The next chain comes to the cache while one runs, and from
+// there while the nodes of the last are freed.
 static COLD ActRef run_chains(ActRef target, ActRef first, uint32_t method) {
   warp_sync();
-  Node node = fetch_node(neighbour(first));
   uint32_t total = 0;
-  for (uint32_t chains = 0; chains < MAX_CHAINS; chains++) {
+  ActRef spent = ACT_NULL;
+  for (uint32_t chains = 0;; chains++) {
+    Node node = fetch_node(neighbour(first));
+    node_free(spent, spent);
     if (chains == LONG_DRAIN)
       raise_alert();
+    if (any_lane(chains == MAX_CHAINS || this_warp()->posted[0]))
+      break;
     if (act_queues[method].tag & ACT_TAG_HAS_REFS)
       fence(); // For what the arguments refer to.
-    uint32_t count = stage(&node, method);
+    uint32_t count = stage(&node, method), next = node_word(&node, ACT_NODE_NEXT);
     if (!count)
       break;
-    ActRef ref = node.ref, next = node_word(&node, ACT_NODE_NEXT);
     ActDrain drain = {.count = lane_id() ? 0 : count,
-                      .following.ref = neighbour(shuffle(next, count - 1))};
+                      .following = neighbour(shuffle(next, count - 1))};
     uint32_t status = act_program_drain(&drain, method, target);
-    node = drain.following;
     warp_sync();
     if (ACT_UNLIKELY(any_lane(status)))
       return ACT_NULL;
-    uint32_t done = uniform(drain.asked) - 1;
+    uint32_t done = uniform(drain.done);
     total += done;
-    node_free(lane_id() < done, ref);
+    spent = lane_id() < done ? node.ref : ACT_NULL;
     first = shuffle(next, done - 1);
-    if (any_lane(this_warp()->posted[0]))
-      break;
   }
   acti_sample_drain(method, total);
   return first;

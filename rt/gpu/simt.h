@@ -71,11 +71,8 @@ ACT_INLINE void block_fence(void) { __asm__ volatile("fence.acq_rel.cta;" : : : 
                    : "=r"((to)[0]), "=r"((to)[1]), "=r"((to)[2]), "=r"((to)[3])                    \
                    : "l"(from)                                                                     \
                    : "memory")
-// LLVM would sink a plain load to its use, and ptxas lets other lanes run at a volatile one.
-ACT_INLINE uint32_t load_here(const SHARED uint32_t *at) {
-  uint32_t value;
-  __asm__ volatile("ld.shared.u32 %0, [%1];" : "=r"(value) : "r"((uint32_t)(uintptr_t)at));
-  return value;
+ACT_INLINE void prefetch(const ACT_GLOBAL void *at) {
+  __asm__ volatile("prefetch.global.L2 [%0];" : : "l"(at));
 }
 ACT_INLINE void nap(uint32_t ns) { __asm__ volatile("nanosleep.u32 %0;" : : "r"(ns)); }
 
