@@ -18,6 +18,10 @@ typedef struct {
   uint32_t *cache; // Blocks of the image as they were last read,
   uint64_t *cache_keys; // and for each, its number and the `age` at which it was.
   uint32_t age;
+  // The first cells of scattered objects, as they were at `gathered_age`, and a hash table of their
+  // places in the list plus 1. Copying them to the mirror would touch a page for each.
+  ActRefs gathered_refs;
+  uint32_t *gathered, *gathered_places, gathered_slots, gathered_age;
   uint32_t parts;   // Of objects, read since it last gave up and fetched a whole one.
   ActRange present; // Words of that bitmap, beyond the static ones, that may have a bit set.
 } ActMirror;
@@ -205,7 +209,9 @@ const uint32_t *acti_host_look(ActHost *host, ActRef object);
 uint32_t *acti_host_edit(ActHost *host, ActRef object);
 // Comes before the device touches its image.
 void acti_mirror_send(ActHost *host);
-// Fetches the small objects that the device's messages refer to, all at once. Not in a recording.
+// The first cell of an object, which need not be in the mirror.
+const uint32_t *acti_mirror_head(ActHost *host, ActRef object);
+// Makes that quick for what the device's messages refer to, as well as fetching the small objects.
 void acti_mirror_gather(ActHost *host, const uint32_t *messages, uint32_t count);
 // Comes before a collection, after which only the roots are sure to be what they were.
 void acti_mirror_forget(ActHost *host, const ActRefs *roots);

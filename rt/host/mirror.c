@@ -11,6 +11,7 @@
 
 // A transfer costs as much as some tens of kilobytes, and neighbours are often read together.
 enum { BLOCK_CELLS = 1024, CACHE_BLOCKS = 1024, MAX_PARTS = 32, WORTH_GATHERING = 4 };
+enum { GATHERED_WORDS = ACT_GATHERED_CELLS * ACT_CELL_WORDS };
 static const size_t BLOCK_WORDS = (size_t)BLOCK_CELLS * ACT_CELL_WORDS;
 static const size_t BLOCK_BYTES = (size_t)BLOCK_CELLS * ACT_CELL_BYTES;
 static const size_t CACHE_BYTES = (size_t)CACHE_BLOCKS * BLOCK_CELLS * ACT_CELL_BYTES;
@@ -50,6 +51,9 @@ void acti_mirror_close(ActHost *host) {
   acti_unreserve(host->mirror.cache, CACHE_BYTES);
   free(host->mirror.cache_keys);
   free(host->mirror.changes.items);
+  free(host->mirror.gathered_refs.items);
+  free(host->mirror.gathered);
+  free(host->mirror.gathered_places);
   host->mirror = (ActMirror){0};
   host->lane.present = host->lane.dirty = NULL;
 }
@@ -70,7 +74,27 @@ static const uint32_t *cached_block(ActHost *host, uint32_t block) {
   return words;
 }
 
+static uint32_t *gathered_place(const ActMirror *mirror, ActRef object) {
+  uint32_t slot = (uint32_t)((uint64_t)(object * 2654435761U) * mirror->gathered_slots >> 32);
+  while (mirror->gathered_places[slot] &&
+         mirror->gathered_refs.items[mirror->gathered_places[slot] - 1] != object)
+    slot = slot + 1 < mirror->gathered_slots ? slot + 1 : 0;
+  return &mirror->gathered_places[slot];
+}
+
+static const uint32_t *find_gathered(const ActMirror *mirror, ActRef object) {
+  uint32_t place =
+      mirror->gathered && mirror->gathered_age == mirror->age ? *gathered_place(mirror, object) : 0;
+  return place ? mirror->gathered + ((size_t)(place - 1) * GATHERED_WORDS) : NULL;
+}
+
 static void copy_object(ActHost *host, ActRef object) {
+  const uint32_t *head = find_gathered(&host->mirror, object);
+  if (head && object_cells(host->heap, head) <= ACT_GATHERED_CELLS) {
+    memcpy(acti_cell(host->heap, object), head,
+           (size_t)object_cells(host->heap, head) * ACT_CELL_BYTES);
+    return;
+  }
   uint32_t within = object % BLOCK_CELLS;
   const uint32_t *words =
       cached_block(host, object / BLOCK_CELLS) + ((size_t)within * ACT_CELL_WORDS);
@@ -102,36 +126,43 @@ void acti_mirror_fetch_part(ActLane *lane, ActRef object, void *at, uint32_t byt
   memcpy(at, (const char *)cached_block(host, (uint32_t)(offset / BLOCK_BYTES)) + within, bytes);
 }
 
-// Only the first cell of an actor is ever read.
-static void place_gathered(ActHost *host, ActRef object, const uint32_t *words) {
-  bool is_actor = words[ACT_OBJECT_SHAPE] < host->program->class_count;
-  uint32_t cells = is_actor ? 1 : object_cells(host->heap, words);
-  if (cells > ACT_GATHERED_CELLS)
-    return;
-  memcpy(acti_cell(host->heap, object), words, (size_t)cells * ACT_CELL_BYTES);
-  set_present(host, object);
+const uint32_t *acti_mirror_head(ActHost *host, ActRef object) {
+  const uint32_t *words = find_gathered(&host->mirror, object);
+  if (words)
+    return words;
+  acti_mirror_read(&host->lane, object);
+  return acti_cell(host->heap, object);
 }
 
 void acti_mirror_gather(ActHost *host, const uint32_t *messages, uint32_t count) {
+  if (count < WORTH_GATHERING || !acti_is_mirrored(host))
+    return;
   const ActHeap *heap = host->heap;
-  ActRefs refs = {0};
-  for (uint32_t i = 0; i < count && acti_is_mirrored(host); i++, messages += heap->stride)
-    for (uint32_t mask = heap->methods[acti_tag_method(*messages)].ref_mask; mask;
-         mask &= mask - 1) {
-      ActRef ref = messages[__builtin_ctz(mask)];
-      if (!acti_has_bit(host->lane.present, ref) &&
-          (!refs.count || refs.items[refs.count - 1] != ref))
-        acti_refs_push(&host->output, &refs, ref);
+  ActMirror *mirror = &host->mirror;
+  ActRefs *refs = &mirror->gathered_refs;
+  refs->count = mirror->gathered_age = 0;
+  for (uint32_t i = 0; i < count; i++, messages += heap->stride)
+    for (uint32_t mask = heap->methods[acti_tag_method(*messages)].ref_mask; mask; mask &= mask - 1)
+      if (!acti_has_bit(host->lane.present, messages[__builtin_ctz(mask)]))
+        acti_refs_push(&host->output, refs, messages[__builtin_ctz(mask)]);
+  if (refs->count < WORTH_GATHERING)
+    return;
+  mirror->gathered_slots = 2 * (uint32_t)refs->count;
+  mirror->gathered_places =
+      acti_resize(&host->output, mirror->gathered_places, mirror->gathered_slots, sizeof(uint32_t));
+  memset(mirror->gathered_places, 0, mirror->gathered_slots * sizeof(uint32_t));
+  uint32_t different = 0;
+  for (size_t i = 0; i < refs->count; i++) {
+    uint32_t *place = gathered_place(mirror, refs->items[i]);
+    if (!*place) {
+      refs->items[different++] = refs->items[i];
+      *place = different;
     }
-  if (refs.count >= WORTH_GATHERING) {
-    size_t words = (size_t)ACT_GATHERED_CELLS * ACT_CELL_WORDS;
-    uint32_t *cells = acti_resize(&host->output, NULL, refs.count * words, sizeof *cells);
-    host->backend->gather(host->backend, refs.items, (uint32_t)refs.count, cells);
-    for (size_t i = 0; i < refs.count; i++)
-      place_gathered(host, refs.items[i], cells + (i * words));
-    free(cells);
   }
-  free(refs.items);
+  mirror->gathered =
+      acti_resize(&host->output, mirror->gathered, different, GATHERED_WORDS * sizeof(uint32_t));
+  host->backend->gather(host->backend, refs->items, different, mirror->gathered);
+  mirror->gathered_age = mirror->age;
 }
 
 void acti_mirror_send_later(ActHost *host, ActRef first, uint32_t cells) {

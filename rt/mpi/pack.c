@@ -109,23 +109,23 @@ static void add_buffer(Packer *p, ActNamed *named) {
 }
 
 static ActNamed *name_actor(ActHost *host, ActRef ref, ActNamedKind kind, uint32_t owner) {
-  acti_mirror_read(&host->lane, ref);
-  return acti_names_add(
-      &host->ranks->names,
-      (ActNamed){.ref = ref,
-                 .kind = (uint8_t)kind,
-                 .shape = acti_cell(host->heap, ref)[ACT_OBJECT_SHAPE],
-                 .owner = owner,
-                 .identity = host->program->has_identity ? acti_identity(host->heap, ref) : 0});
+  const uint32_t *head = acti_mirror_head(host, ref);
+  uint32_t identity = head[ACT_ACTOR_IDENTITY] ? head[ACT_ACTOR_IDENTITY] : ref;
+  return acti_names_add(&host->ranks->names,
+                        (ActNamed){.ref = ref,
+                                   .kind = (uint8_t)kind,
+                                   .shape = head[ACT_OBJECT_SHAPE],
+                                   .owner = owner,
+                                   .identity = host->program->has_identity ? identity : 0});
 }
 
 // NULL if the object is copied each time.
 static ActNamed *name(ActHost *host, ActRef ref) {
+  if (*acti_mirror_head(host, ref) < host->program->class_count)
+    return name_actor(host, ref, ACT_NAMED_ACTOR, host->seat.rank);
   acti_mirror_read(&host->lane, ref);
   const uint32_t *object = acti_cell(host->heap, ref);
   const ActShape *shape = &host->heap->shapes[*object];
-  if (*object < host->program->class_count)
-    return name_actor(host, ref, ACT_NAMED_ACTOR, host->seat.rank);
   bool is_small = !shape->ref_count && acti_object_words(host->heap, object) <= MAX_UNNAMED_WORDS;
   if (!shape->is_buffer || (is_small && *object != host->program->bound_shape))
     return NULL;
