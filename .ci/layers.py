@@ -53,7 +53,8 @@ CONTRACTS = {
     "driver/main.c": ["codegen/codegen.h", "rt/support/options.h"],
     "rt/cuda": ["rt/gpu/device.h"],
     # The last three lead upwards: they are the hooks that the Host's loop calls.
-    "rt/host": ["rt/cpu/lane.h", "rt/mpi/ranks.h", "rt/observe/observe.h", "rt/replay/replay.h"],
+    "rt/host": ["rt/cpu/lane.h", "rt/replay/format.h",
+                "rt/mpi/ranks.h", "rt/observe/observe.h", "rt/replay/replay.h"],
     "rt/replay": ["rt/cpu/lane.h"],
 }
 ROOTS = {layer.split("/")[0] for layer in LAYERS}

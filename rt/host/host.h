@@ -125,6 +125,9 @@ ACT_INLINE void acti_range_widen(ActRange *range, uint32_t first, uint32_t end) 
 
 // life.c
 
+// Cells, frames and messages mean the same only to programs for which this is equal.
+uint64_t acti_identify_build(const ActProgram *program);
+
 // Follows the options. False, after an error, if they cannot have a seed.
 bool acti_host_take_seed(ActHost *host);
 // False after an error.

@@ -1,6 +1,7 @@
 // A Host's start and end, in a program or in a library.
 #include "rt/host/host.h"
 #include "rt/native/native.h"
+#include "rt/replay/format.h"
 #include "rt/replay/replay.h"
 #include "rt/support/system.h"
 
@@ -143,4 +144,12 @@ void act_native_exit(int32_t status) {
   if (this_host->embedder)
     this_host->embedder->exit(this_host, status);
   acti_host_exit(this_host, status);
+}
+
+uint64_t acti_identify_build(const ActProgram *program) {
+  uint64_t hash = acti_hash(program->description, strlen(program->description), program->compiler);
+  hash = acti_hash(program->ref_offsets, program->ref_offset_count * sizeof(uint32_t), hash);
+  for (uint32_t i = 0; i < program->method_count; i++)
+    hash = acti_hash(&program->methods[i].tag, sizeof(uint32_t), hash);
+  return hash;
 }

@@ -82,18 +82,11 @@ void acti_ranks_gather(ActHost *host, const void *own, size_t bytes, void *all) 
            rank == host->seat.rank ? own : packets[rank].words + ACT_HEADER_WORDS, bytes);
 }
 
-static uint64_t hash_layout(const ActProgram *program) {
-  uint64_t hash = 0;
-  for (const char *at = program->description; *at; at++)
-    hash = acti_seed_mix(hash + (unsigned char)*at);
-  return hash;
-}
-
 int acti_ranks_agree(ActHost *host, int status) {
   if (!host->ranks)
     return status;
   const ActProgram *program = host->program;
-  Greeting own = {program->source, program->compiler, hash_layout(program), status};
+  Greeting own = {program->source, program->compiler, acti_identify_build(program), status};
   const ActWords *packets = tell_all(host, &own, sizeof own);
   for (uint32_t rank = 0; rank < host->seat.rank_count; rank++) {
     Greeting other = own;

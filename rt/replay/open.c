@@ -48,15 +48,6 @@ static const char *find_conflict(const ActOptions *options) {
   return NULL;
 }
 
-// Cells and frames mean the same only to a program that was laid out in the same way.
-static uint64_t identify_build(const ActProgram *program) {
-  uint64_t hash = acti_hash(program->description, strlen(program->description), program->compiler);
-  hash = acti_hash(program->ref_offsets, program->ref_offset_count * sizeof(uint32_t), hash);
-  for (uint32_t i = 0; i < program->method_count; i++)
-    hash = acti_hash(&program->methods[i].tag, sizeof(uint32_t), hash);
-  return hash;
-}
-
 static bool check_program(ActHost *host, ActRecord *program) {
   ActReader *reader = &host->replay->reader;
   if ((reader->kind == ACT_FILE_CHECKPOINT) != (host->options.resume != NULL))
@@ -160,7 +151,7 @@ int acti_replay_open(ActHost *host, int argc, char **argv) {
   if (!options->record && !options->checkpoint && !acti_is_restored(host))
     return ACT_STATUS_GO_ON;
   ActReplay *replay = host->replay = acti_resize(&host->output, NULL, 1, sizeof *replay);
-  *replay = (ActReplay){.build = identify_build(host->program),
+  *replay = (ActReplay){.build = acti_identify_build(host->program),
                         .heap_option = options->heap_bytes,
                         .path = options->replay ? options->replay : options->resume};
   for (int i = 1; i < argc; i++)
