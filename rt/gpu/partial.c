@@ -90,8 +90,12 @@ HOT void acti_partials_end(void) {
     return;
   fence();
   acti_store(&act_gpu.withheld->leavers, 0);
-  if (acti_has_withheld())
-    acti_send_withheld();
+  if (!acti_has_withheld())
+    return;
+  if (lane_id() == 0)
+    follow_phase(); // It decides which lock a message takes.
+  warp_sync();
+  acti_send_withheld();
 }
 
 // What it allows are atomics, which cannot be issued before the load has returned, so an acquire

@@ -225,12 +225,7 @@ COLD bool acti_wait_for_work(void) {
   }
   warp_sync();
   if (lane_id() == 0 && gift) {
-    uint32_t phase = acti_load(&WORLD->phase);
-    if (state->phase != phase) {
-      state->held.length = state->holder = 0;
-      this_warp()->is_watched = acti_is_watched(WORLD, phase);
-    }
-    state->phase = phase;
+    follow_phase();
     unwrap(gift);
   }
   warp_sync();

@@ -67,6 +67,17 @@ enum { NO_METHOD = 0, FIRST_LOCAL_METHOD = ACT_METHOD_RESUME + 1 };
 // Until the scheduler's next tick.
 ACT_INLINE SHARED uint32_t *steps_left(void) { return &this_warp()->schedule.steps_left; }
 
+// For one lane. A warp that gets no work sleeps through turns, which hand out what it held.
+ACT_INLINE void follow_phase(void) {
+  SHARED ActWarpState *state = kept();
+  uint32_t phase = acti_load(&WORLD->phase);
+  if (state->phase != phase) {
+    state->held.length = state->holder = 0;
+    this_warp()->is_watched = acti_is_watched(WORLD, phase);
+  }
+  state->phase = phase;
+}
+
 // Brings the tick forward. Any lane may call this.
 ACT_INLINE void raise_alert(void) {
   this_warp()->is_alert = true;
