@@ -12,7 +12,10 @@ HOT ACT_GLOBAL uint32_t *act_sprint_frame(void) {
          (uint32_t)(lane_id() * ACT_MAX_STAGED_BYTES / 4);
 }
 
-HOT void act_sprint_fetch(uint32_t *to, const uint32_t *from) { LOAD_QUAD("ld", to, from); }
+// ptxas would move a part of a plain load to the branch that uses it.
+HOT void act_sprint_fetch(uint32_t *to, const uint32_t *from) {
+  LOAD_QUAD("ld.relaxed.cta", to, from);
+}
 
 HOT bool act_sprint_is_young(ActRef actor) { return is_young(actor); }
 
