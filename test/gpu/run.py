@@ -11,9 +11,9 @@ from pathlib import Path
 
 BUNDLE = Path(__file__).resolve().parent
 WORK = BUNDLE / "work"
-# Between them, these reach the scheduler, the collector, phases and suspension.
+# Between them, these reach the scheduler, the collector, phases, suspension and the driver's linker.
 SANITIZED = ("programs/quick|order-across-methods|phase-keeps|memory-keeps|memory-dead"
-             "|suspend-inside")
+             "|suspend-inside|accumulate-|order-behind|many-methods")
 
 
 def lit_options(args: argparse.Namespace) -> list[str]:

@@ -109,6 +109,11 @@ def probe(case: str, kernel: str) -> dict[str, Job]:
     return {f"probe `{kernel}`": Job("probe", case, kernel)}
 
 
+def join_against_fields(kind: str) -> Row:
+    return versus(kind, Job(kind, "fib_join 40"), {"`fib 40`": Job(kind, "fib 40")}, 1,
+                  "fib_join 40, against fields")
+
+
 def gpu_rows() -> list[Row]:
     def against(case: str, peers: dict[str, Job], aim: float | None, suffix: str = "") -> Row:
         return versus("gpu", Job("gpu", case), peers, aim, case + suffix)
@@ -118,6 +123,7 @@ def gpu_rows() -> list[Row]:
         against("fib 40", probe("fib 40", "fib_join"), None, ", against a floor"),
         against("fib 40", probe("fib 40", "fib_rounds"), None, ", against the paper's design"),
         against("fib_join 40", probe("fib 40", "fib_mailbox"), 2),
+        join_against_fields("gpu"),
         against("queens 17", probe("queens 17", "queens_by_hand"), 1 / 0.6),
         against("queens 17", probe("queens 17", "queens_actors"), None, ", against lowered actors"),
         *(against(case, probe(case, "hop_mailbox"), 1 / 1.25) for case in hops),
@@ -159,6 +165,7 @@ def cpu_rows() -> list[Row]:
         *(versus("cpu", Job("cpu", case, threads=16), {"1 thread": Job("cpu", case, threads=1)}, 12,
                  f"{case} on 16 threads") for case in ("fib 38", "queens 14")),
         idle_actor(),
+        join_against_fields("cpu"),
         versus("cpu", Job("cpu", "uts 19 10"),
                {"OpenMP tasks": Job("c", "uts 19 10", "uts_openmp")}),
     ]
