@@ -296,7 +296,11 @@ def operand_pair(g, t, depth):
     if g.chance(0.5):
         left, right = right, left
     first = expression(g, left, depth)
-    return first, bare_literal(g, t) if left == t and g.chance(0.3) else expression(g, right, depth)
+    second = bare_literal(g, t) if left == t and g.chance(0.3) else expression(g, right, depth)
+    if {left, right} != {v.INT, v.UINT}:
+        return first, second
+    return tuple(apply(v.INT, "variable({})", lambda value: value, operand)
+                 if operand.type == v.INT else operand for operand in (first, second))
 
 
 def nonzero(operand):
