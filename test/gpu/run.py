@@ -11,8 +11,9 @@ from pathlib import Path
 
 BUNDLE = Path(__file__).resolve().parent
 WORK = BUNDLE / "work"
-# Between them, these reach the scheduler, the collector, phases, suspension and the driver's linker.
-SANITIZED = ("programs/quick|order-across-methods|phase-keeps|memory-keeps|memory-dead"
+# These reach the scheduler, the collector, phases, suspension and the driver's linker.
+# The tool must follow mpirun's children, and hangs if it follows those of a program with tasks.
+SANITIZED = ("programs/quick/(?!workflow)|order-across-methods|phase-keeps|memory-keeps|memory-dead"
              "|suspend-inside|accumulate-|order-behind|many-methods")
 
 

@@ -14,8 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 ACT_KINDS = ("gpu", "cpu", "auto")
-MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none -n"
-SLOW_SECONDS = 1.2  # A job that takes longer runs only once.
+MPIRUN = "mpirun --allow-run-as-root --oversubscribe --quiet --bind-to none -n"
 
 
 @dataclass(frozen=True)
@@ -96,8 +95,10 @@ def environment_of(job: Job, folder: Path) -> dict[str, str]:
 class Bench:
     """Measures each job at most once, however many rows ask for it."""
 
-    def __init__(self, folder: Path, repeats: int, seconds: float, is_small: bool):
+    def __init__(self, folder: Path, repeats: int, seconds: float, slow_seconds: float,
+                 is_small: bool):
         self.folder, self.repeats, self.seconds = folder, repeats, seconds
+        self.slow_seconds = slow_seconds
         self.manifest = json.loads((folder / "manifest.json").read_text())
         cases = self.manifest["cases"]
         self.answers = {f"{case['program']} {case['arguments']}": case["output"] for case in cases}
@@ -117,7 +118,7 @@ class Bench:
         if known and not (known.is_cut_short and known.wall_ms < 1e3 * seconds):
             return known
         runs = [self.run(job, seconds)]
-        if not (runs[0].is_cut_short or runs[0].wall_ms > 1e3 * SLOW_SECONDS
+        if not (runs[0].is_cut_short or runs[0].ms > 1e3 * self.slow_seconds
                 or job.kind == "probe"):  # The probe repeats by itself.
             runs += [self.run(job, self.seconds) for _ in range(self.repeats - 1)]
         medians = [statistics.median(getattr(run, name) for run in runs)

@@ -32,7 +32,8 @@ def hardware(results: Results) -> str:
     peers = "".join(f" {name}: {version}." for name, version in results["versions"].items())
     sizes = "**The sizes were the quick ones, not those shown.** " if results["is_small"] else ""
     return (f"{sizes}{gpu}{machine['cores']} cores of {machine['cpu']}. "
-            f"Medians of {results['repeats']} runs, or one run of what takes seconds.{peers} "
+            f"Medians of at least {results['repeats']} runs, or one run of what takes seconds."
+            f"{peers} "
             f"The suite was built on {results['built_on']}.")
 
 
