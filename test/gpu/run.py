@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 BUNDLE = Path(__file__).resolve().parent
 WORK = BUNDLE / "work"
@@ -39,6 +40,17 @@ def remove_outputs() -> None:
             path.unlink()
 
 
+def are_all_recorded(report: Path) -> bool:
+    """A test that is skipped here would find no programs on a machine that can run it."""
+    cases = ElementTree.parse(report).iter("testcase")
+    skips = [(case, skip) for case in cases for skip in case.iter("skipped")]
+    for case, skip in skips:
+        print(f"bundle: {case.get('name')} is not recorded: {skip.get('message')}", file=sys.stderr)
+    if skips:
+        print("bundle: ./dev test installs what the tests need", file=sys.stderr)
+    return not skips
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--sanitize", action="store_true",
@@ -56,6 +68,7 @@ def main() -> int:
             print(log.read_text()[:2000], flush=True)
     status = subprocess.call([sys.executable, BUNDLE / "test/tools/tally.py", report])
     if args.record:
+        status = status or int(not are_all_recorded(report))
         remove_outputs()
     return status
 
