@@ -59,13 +59,17 @@ static bool narrow_dispatch(Narrower *n, IrBlock *block) {
   if (!is_complete)
     inst->targets[kept] = inst->targets[cases];
   inst->target_count = kept + !is_complete;
-  if (inst->target_count == cases + 1)
+  bool is_one_or_host = kept == 1 && !set->is_any_class && set->count == 2 &&
+                        inst->targets[0].value != IR_HOST_CLASS &&
+                        flow_has_class(set, IR_HOST_CLASS);
+  if (inst->target_count == cases + 1 && !is_one_or_host)
     return false;
   pass_remark(n->pass, site, "class-flow", "%u of %u classes can get here%s", kept, cases,
               is_complete ? ", and no other" : "");
   if (inst->target_count == 2 && inst->targets[0].value == IR_HOST_CLASS)
     compare_with_host(n, block, 0);
-  else if (inst->target_count == 2 && is_complete && inst->targets[1].value == IR_HOST_CLASS)
+  else if (is_one_or_host ||
+           (inst->target_count == 2 && is_complete && inst->targets[1].value == IR_HOST_CLASS))
     compare_with_host(n, block, 1);
   return true;
 }
