@@ -1,7 +1,7 @@
 // On the CPU, messages that run within their senders: as calls, or as the next round of a loop.
 //
-// However a call ends, its sender goes on. A method with tail sends returns, in place of a frame,
-// the actor that it leaves locked, if any.
+// However a call ends, its sender goes on. A method with tail sends returns the actor that it
+// leaves locked, if any. If it is suspended, it leaves its frame with the worker.
 #include "codegen/gen.h"
 #include "frontend/ir/query.h"
 
@@ -17,8 +17,22 @@ LLVMValueRef gen_returned_status(const Gen *g) {
                                     : gen_i32(g, ACT_RETURNED);
 }
 
+LLVMValueRef gen_suspended_status(const Gen *g, LLVMValueRef frame) {
+  if (!hands_over(g, g->function))
+    return frame;
+  RUNTIME(g, "act_lane_leave_frame", "vLi", frame);
+  return gen_returned_status(g);
+}
+
+static LLVMValueRef plain_status(const Gen *g, const IrFunction *function, LLVMValueRef returned) {
+  return RUNTIME(g, "act_lane_plain_status", "iLib", returned, gen_bool(g, function->may_suspend));
+}
+
 LLVMValueRef gen_message_status(const Gen *g, const IrFunction *function, LLVMValueRef status) {
-  return hands_over(g, function) ? RUNTIME(g, "act_lane_handed_over", "iLi", status) : status;
+  if (!hands_over(g, function))
+    return status;
+  RUNTIME(g, "act_lane_handed_over", "vLi", status);
+  return plain_status(g, function, status);
 }
 
 static void call(const Gen *g, const IrInst *inst, LLVMValueRef tag, LLVMValueRef target) {
@@ -35,8 +49,7 @@ static void call(const Gen *g, const IrInst *inst, LLVMValueRef tag, LLVMValueRe
       gen_direct_call(g, g->unit->compiled[SIDE_CPU][callee->id].start, args, count);
   if (hands_over(g, callee)) {
     target = status;
-    status = LLVMBuildICmp(g->b, LLVMIntEQ, status, gen_i32(g, ACT_FAULTED), "");
-    status = LLVMBuildZExt(g->b, status, g->unit->i32, "");
+    status = plain_status(g, callee, status);
   }
   RUNTIME(g, "act_lane_called", "vLiiiib", tag, target, status, mark,
           gen_bool(g, callee->may_allocate));

@@ -79,9 +79,10 @@ static void resume(const Gen *g, LLVMValueRef number, LLVMValueRef frame) {
     if (!callee || (is_pipeline && g->side == SIDE_HOST))
       continue;
     gen_method_case(g, jump, i);
-    LLVMBuildRet(g->b, is_pipeline
-                           ? resume_element(g, &g->plan->methods.items[i], frame)
-                           : gen_direct_call(g, callee, (LLVMValueRef[]){g->lane, frame}, 2));
+    LLVMValueRef status = is_pipeline
+                              ? resume_element(g, &g->plan->methods.items[i], frame)
+                              : gen_direct_call(g, callee, (LLVMValueRef[]){g->lane, frame}, 2);
+    LLVMBuildRet(g->b, gen_message_status(g, function, status));
   }
 }
 

@@ -1,5 +1,6 @@
 // Compiles an IR function: its entry, its blocks and its one exit.
 #include "codegen/gen.h"
+#include "frontend/ir/liveness.h"
 #include "frontend/ir/loops.h"
 #include "frontend/ir/query.h"
 
@@ -148,6 +149,8 @@ void gen_inst(Gen *g, const IrInst *inst) {
   case IR_FAULT: gen_fault_inst(g, inst); break;
   default: set_dst(g, inst, gen_arithmetic(g, inst));
   }
+  if (inst->keeps_buffers && g->side == SIDE_CPU)
+    RUNTIME(g, "act_lane_keep_objects", "vL", NULL);
 }
 
 // A large parameter that the function does not change stays where its caller has it.
@@ -197,6 +200,13 @@ static void gen_exit_block(const Gen *g) {
     LLVMBuildAggregateRet(g->b, values, 1 + load_leaves(g, g->result, type, values + 1));
 }
 
+static bool burns_fuel(const IrFunction *function) {
+  for (IrWalk at = ir_walk(function); function->may_suspend && ir_walk_next(&at);)
+    if (ir_inst_may_suspend(at.inst) && at.inst->op != IR_ALLOC && at.inst->op != IR_THAW)
+      return true;
+  return false;
+}
+
 static void add_slots(Gen *g, Arena *scratch) {
   const IrFunction *function = g->function;
   g->locals = ARENA_ARRAY(scratch, Address, function->locals.count);
@@ -212,7 +222,7 @@ static void add_slots(Gen *g, Arena *scratch) {
     g->result = gen_temporary(g, function->result);
   g->status = gen_slot(g, g->unit->i32);
   g->messages = gen_zeroed_slot(g, g->unit->i64);
-  if (function->may_suspend) {
+  if (burns_fuel(function)) {
     g->fuel = gen_slot(g, g->unit->i32);
     gen_take_fuel(g);
   }
@@ -260,7 +270,7 @@ static void gen_entries(Gen *g, Arena *scratch, Entries entries) {
     gen_debug_this(g);
   if (entries == ENTRY_LOCKSTEP)
     gen_lockstep_begin(g, scratch, LLVMGetParam(g->self, 1));
-  if (!resume)
+  if (!resume && !g->own_fields)
     gen_fetch_fields(g, scratch);
   LLVMBuildBr(g->b, entries & ENTRY_START ? g->blocks[0] : resume);
   if (!resume)

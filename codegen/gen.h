@@ -182,6 +182,7 @@ void store_args(const Gen *g, Address to, const Record *layout, const IrValue *a
 
 // What the function returns if it ends well, and what the worker is told of a message's status.
 LLVMValueRef gen_returned_status(const Gen *g);
+LLVMValueRef gen_suspended_status(const Gen *g, LLVMValueRef frame);
 LLVMValueRef gen_message_status(const Gen *g, const IrFunction *function, LLVMValueRef status);
 // If the message may run at once, tries that, and goes on where it has not. Returns the block that
 // a call ends in, or NULL.

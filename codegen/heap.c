@@ -28,7 +28,7 @@ LLVMValueRef gen_new_record(Gen *g, const Record *record, LLVMValueRef site, Rec
 // If the buffer is refused, the method is suspended, and then runs the instruction again.
 static LLVMValueRef allocate(Gen *g, const IrInst *inst, IrValue count, bool is_zeroed) {
   LLVMBasicBlockRef retry = gen_block(g, "allocate"), refused = gen_block(g, "refused");
-  LLVMBuildBr(g->b, retry);
+  LLVMBuildBr(g->b, g->sprint && inst->is_rare ? refused : retry); // A call slows all of a sprint.
   if (gen_resume_point(g))
     LLVMBuildBr(g->b, retry);
   gen_at(g, refused);

@@ -46,6 +46,10 @@ void gen_lockstep_begin(Gen *g, Arena *scratch, LLVMValueRef is_active) {
       zero_value(g, g->locals[i], g->function->locals.items[i].type);
   g->last_actor = gen_zeroed_slot(g, g->unit->i32);
   g->last_address = gen_zeroed_slot(g, g->unit->pointer);
+  if (g->plan->functions[g->function->id].local_method) {
+    gen_fetch_fields(g, scratch); // They arrive while the lanes compare their receivers.
+    is_active = RUNTIME(g, "act_sprint_claim", "bp", g->sprint);
+  }
   _Static_assert(AT_START == -1 && ACT_RETURNED == 0, "as a bool extends");
   LLVMBuildStore(g->b, LLVMBuildSExt(g->b, is_active, g->unit->i32, ""), g->status);
   LLVMBuildBr(g->b, lockstep->round = gen_block(g, "round"));

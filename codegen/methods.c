@@ -118,6 +118,11 @@ static void define_local_method(Plan *plan, uint32_t number) {
   plan->methods.items[number] = method;
 }
 
+bool is_twin(const Plan *plan, uint32_t number) {
+  const FunctionPlan *numbers = &plan->functions[plan->methods.items[number].function->id];
+  return numbers->local_method && numbers->method == number;
+}
+
 // What a pipeline makes is public by the time that any message can reach it.
 static void find_ownable(Plan *plan) {
   const IrModule *module = plan->module;

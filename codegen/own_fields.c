@@ -79,10 +79,13 @@ void gen_fetch_fields(Gen *g, Arena *scratch) {
   LLVMTypeRef words = LLVMArrayType2(g->unit->i32, MAX_QUADS * QUAD_BYTES / 4);
   own->copy = (Address){gen_zeroed_slot(g, words), QUAD_BYTES, NULL};
   LLVMSetAlignment(own->copy.pointer, QUAD_BYTES);
-  own->actor = record_address(g, operand(g, ir_local(g->function, 0)), class);
+  LLVMValueRef self = operand(g, ir_local(g->function, 0));
+  bool is_anywhere = may_be_young(g, class);
+  if (is_anywhere) // An idle lane's is null, which must not pass for the last actor found.
+    LLVMBuildStore(g->b, LLVMBuildNot(g->b, self, ""), g->last_actor);
+  own->actor = record_address(g, self, class);
   own->pointer = gen_zeroed_slot(g, LLVMTypeOf(own->actor.pointer));
   LLVMBuildStore(g->b, own->actor.pointer, own->pointer);
-  bool is_anywhere = may_be_young(g, class);
   uint32_t quads = 0;
   for (uint32_t i = 0; i < class->count; i++)
     for (uint32_t byte = 0; is_kept(own->uses[i]) && byte < class->types[i]->size; byte++)

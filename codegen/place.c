@@ -179,9 +179,11 @@ Address place_address(const Gen *g, const IrPlace *place, bool is_written) {
 LLVMValueRef class_of(const Gen *g, IrValue actor) {
   LLVMValueRef ref = operand(g, actor);
   host_will_use(g, ref, false);
-  LLVMValueRef class = load_word(g, object_address(g, ref), ACT_OBJECT_SHAPE);
   if (!g->sprint || !g->plan->layout.young_class)
-    return class;
-  return LLVMBuildSelect(g->b, RUNTIME(g, "act_sprint_is_young", "bi", ref),
-                         gen_i32(g, g->plan->layout.young_class), class, "");
+    return load_word(g, object_address(g, ref), ACT_OBJECT_SHAPE);
+  // A young actor's cell is in no cache, so its lane reads one that is.
+  LLVMValueRef is_young = RUNTIME(g, "act_sprint_is_young", "bi", ref);
+  ref = LLVMBuildSelect(g->b, is_young, gen_i32(g, ACT_NULL), ref, "");
+  return LLVMBuildSelect(g->b, is_young, gen_i32(g, g->plan->layout.young_class),
+                         load_word(g, object_address(g, ref), ACT_OBJECT_SHAPE), "");
 }

@@ -133,6 +133,14 @@ static uint32_t plan_fault(Plan *plan, const char *text) {
   return ACT_FAULT_PROGRAM + count;
 }
 
+static uint32_t add_this(uint32_t *locals, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++)
+    if (locals[i] == 0)
+      return count;
+  locals[count] = 0;
+  return count + 1;
+}
+
 // An allocation is tried again when it is resumed. Anything else goes on after itself.
 static uint32_t plan_frame(Plan *plan, const IrLiveness *liveness, IrWalk at, uint32_t *live) {
   uint32_t index = at.next_inst - 1, count = 0;
@@ -144,6 +152,8 @@ static uint32_t plan_frame(Plan *plan, const IrLiveness *liveness, IrWalk at, ui
     count = index ? ir_live_after(liveness, at.block, index - 1, live)
                   : ir_live_in(liveness, at.block, live);
   }
+  if (at.function->has_tail_sends) // It unlocks `this`, or returns it.
+    count = add_this(live, count);
   Frame frame = {record_new(plan, count), ARENA_ARRAY(plan->arena, uint32_t, count)};
   for (uint32_t i = 0; i < count; i++) {
     frame.locals[i] = live[i];

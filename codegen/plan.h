@@ -109,6 +109,8 @@ const char *plan_methods(Plan *plan);
 
 // Which of its function's methods a SEND posts, if its target is not private.
 uint32_t send_method(const Plan *plan, const IrInst *send);
+// Whether a device method is the one with a lock that stands in for a local one.
+bool is_twin(const Plan *plan, uint32_t number);
 
 // accumulators.c
 
@@ -133,6 +135,8 @@ void plan_sprinters(Plan *plan);
 // rings.c
 
 void plan_rings(Plan *plan);
+// Puts the method's ring in shared memory, if there is room.
+void place_near(Plan *plan, Method *method);
 
 static inline uint32_t method_width(const Method *method) {
   return method->tag >> ACT_TAG_WIDTH_SHIFT & ACT_TAG_WIDTH_MASK;

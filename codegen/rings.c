@@ -3,7 +3,8 @@
 #include "frontend/ir/query.h"
 
 // Of all near payloads together. Each word takes 512 bytes a warp, and more would cost warps.
-enum { NEAR_WORDS = 12, NEAR_OUTBOX_WORDS = 12 };
+// A program with young actors has fewer anyway.
+enum { NEAR_WORDS = 12, NEAR_WORDS_WITH_YOUNG = 16, NEAR_OUTBOX_WORDS = 12 };
 enum { MAX_DRAINS = 6, MAX_DRAINED_SIZE = 100 }; // The second in instructions.
 
 static bool leads_on(const IrInst *inst) {
@@ -30,10 +31,11 @@ static uint32_t *count_endless_predecessors(const Plan *plan) {
   return predecessors;
 }
 
-static void place_near(Plan *plan, Method *method) {
+void place_near(Plan *plan, Method *method) {
   uint32_t words = method_width(method) * ACT_NEAR_RING_SLOTS;
-  if (method->ring || method->is_rare ||
-      plan->layout.near_ring_words + words > NEAR_WORDS * ACT_NEAR_RING_SLOTS)
+  uint32_t most = plan->layout.young_class ? NEAR_WORDS_WITH_YOUNG : NEAR_WORDS;
+  if (method->ring & ACT_RING_NEAR || method->is_rare ||
+      plan->layout.near_ring_words + words > most * ACT_NEAR_RING_SLOTS)
     return;
   method->ring = ACT_RING_NEAR | plan->layout.near_ring_words;
   plan->layout.near_ring_words += words;
@@ -60,12 +62,9 @@ void plan_rings(Plan *plan) {
   Method *methods = plan->methods.items;
   const uint32_t *is_endless = count_endless_predecessors(plan);
   for (int twins = 0; twins < 2; twins++) // The twin of a local method is needed less.
-    for (uint32_t i = ACT_METHOD_RESUME + 1; i < layout->queue_count; i++) {
-      const FunctionPlan *numbers = &plan->functions[methods[i].function->id];
-      if (is_endless[methods[i].function->id] &&
-          (numbers->local_method && numbers->method == i) == twins)
+    for (uint32_t i = ACT_METHOD_RESUME + 1; i < layout->queue_count; i++)
+      if (is_endless[methods[i].function->id] && is_twin(plan, i) == twins)
         place_near(plan, &methods[i]);
-    }
   if (!layout->near_ring_words)
     for (uint32_t i = ACT_METHOD_RESUME + 1; i < layout->queue_count; i++)
       place_near(plan, &methods[i]);

@@ -10,9 +10,9 @@ enum { MAX_TWIN_SIZE = 200 };
 static bool should_sprint(const Plan *plan, uint32_t number) {
   const Method *method = &plan->methods.items[number];
   const FunctionPlan *numbers = &plan->functions[method->function->id];
-  bool is_twin = numbers->local_method && numbers->method == number;
   return method->ring & ACT_RING_NEAR && !method->is_boxed &&
-         !(is_twin && numbers->size > MAX_TWIN_SIZE) && can_run_in_lockstep(plan, method->function);
+         !(is_twin(plan, number) && numbers->size > MAX_TWIN_SIZE) &&
+         can_run_in_lockstep(plan, method->function);
 }
 
 // Its actors are one cell, with the fields in the second half, and get only lockless messages.
@@ -68,14 +68,32 @@ static bool can_keep_young(const Plan *plan, const IrClass *young) {
   return makes_some;
 }
 
-void plan_sprinters(Plan *plan) {
-  for (uint32_t i = ACT_METHOD_RESUME + 1; i < plan->layout.queue_count; i++) {
-    Method *method = &plan->methods.items[i];
-    method->sprints = plan->sprinter_count < ACT_MAX_SPRINTERS && should_sprint(plan, i);
-    if (method->sprints)
+// The twin of a local method is needed less, so it comes last.
+static void choose_sprinters(Plan *plan) {
+  Method *methods = plan->methods.items;
+  uint32_t left = ACT_MAX_SPRINTERS - plan->sprinter_count;
+  for (int twins = 0; twins < 2; twins++)
+    for (uint32_t i = ACT_METHOD_RESUME + 1; i < plan->layout.queue_count && left; i++)
+      if (!methods[i].sprints && is_twin(plan, i) == twins && should_sprint(plan, i)) {
+        methods[i].sprints = true;
+        left--;
+      }
+  plan->sprinter_count = 0;
+  for (uint32_t i = ACT_METHOD_RESUME + 1; i < plan->layout.queue_count; i++)
+    if (methods[i].sprints)
       plan->sprinters[plan->sprinter_count++] = i;
-  }
+}
+
+void plan_sprinters(Plan *plan) {
+  choose_sprinters(plan);
   const IrClass *young = find_young_class(plan);
-  if (young && can_keep_young(plan, young))
-    plan->layout.young_class = young->id;
+  if (!young || !can_keep_young(plan, young))
+    return;
+  plan->layout.young_class = young->id;
+  // The end of a sprint now costs more. These twins have the functions that have just been checked.
+  Method *methods = plan->methods.items;
+  for (const uint32_t *at = plan->sprinters; at < plan->sprinters + plan->sprinter_count; at++)
+    if (methods[*at].twin)
+      place_near(plan, &methods[methods[*at].twin]);
+  choose_sprinters(plan);
 }

@@ -35,7 +35,7 @@ void gen_suspend(Gen *g, LLVMValueRef callee) {
   }
   LLVMValueRef ref = gen_new_record(g, record, gen_i32(g, g->function->site), RECORD_FRAME);
   save_frame(g, object_address(g, ref), callee);
-  gen_exit(g, ref);
+  gen_exit(g, gen_suspended_status(g, ref));
 }
 
 bool gen_resume_point(const Gen *g) {

@@ -88,10 +88,10 @@ static void accumulate(const Gen *g, const IrInst *inst) {
 enum { MAX_SPRINT_WAITING = 64 }; // Larger changes could overflow the sum of a sprint.
 
 static void count_waiting(const Gen *g, const IrInst *inst) {
-  int32_t change = (int32_t)inst->args[1].bits;
-  if (g->sprint && g->note == 0 && inst->args[1].kind == IR_VALUE_CONSTANT &&
-      change >= -MAX_SPRINT_WAITING) {
-    RUNTIME(g, "act_sprint_count_waiting", "vpi", g->sprint, gen_i32(g, (uint32_t)change));
+  IrValue change = inst->args[1];
+  bool is_small = change.kind != IR_VALUE_CONSTANT || (int32_t)change.bits >= -MAX_SPRINT_WAITING;
+  if (g->sprint && g->note == 0 && is_small) {
+    RUNTIME(g, "act_sprint_count_waiting", "vpi", g->sprint, operand(g, change));
     return;
   }
   RUNTIME(g, "act_lane_accumulate", "vLiiilib", gen_i32(g, g->plan->waiting_ref),

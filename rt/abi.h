@@ -63,7 +63,7 @@ enum {
   // These four concern private actors: see rt/heap/private.h.
   ACT_TAG_OWNABLE = 1 << 21,      // Device code makes actors of its class.
   ACT_TAG_HAS_REFS = 1 << 22,     // Among its arguments.
-  ACT_TAG_KEEPS_REFS = 1 << 23,   // Its method may store references.
+  ACT_TAG_KEEPS_REFS = 1 << 23,   // Its method may store what leads to an actor.
   ACT_TAG_LOCAL = 1 << 24,        // The payload is a private target and arguments. It has no lock.
   ACT_TAG_LOCKED = 1 << 25,       // The payload starts with a target and a holder, and runs locked.
   ACT_TAG_MAIL = 1 << 26,         // Posting it takes the lock. Otherwise it was born with it.

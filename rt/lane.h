@@ -61,11 +61,17 @@ ActRef act_lane_mark(ActLane *lane);
 void act_lane_called(ActLane *lane, uint32_t tag, ActRef target, uint32_t status, ActRef mark,
                      bool may_allocate);
 // Whether the running message may go on with one to `to`. If so, it has unlocked `from` and locked
-// `to`. The dispatcher hands in the actor that is left locked, ACT_NULL or ACT_FAULTED, and gets a
-// plain status.
+// `to`.
 bool act_lane_hand_over(ActLane *lane, uint32_t from_tag, ActRef from, uint32_t tag, ActRef to,
                         bool is_call);
-uint32_t act_lane_handed_over(ActLane *lane, uint32_t status);
+// A method that may do so returns the actor that is left locked, ACT_NULL or ACT_FAULTED, which the
+// dispatcher hands in. If it is suspended it first leaves its frame, which becomes its plain
+// status.
+void act_lane_handed_over(ActLane *lane, uint32_t returned);
+void act_lane_leave_frame(ActLane *lane, ActRef frame);
+uint32_t act_lane_plain_status(ActLane *lane, uint32_t returned, bool may_suspend);
+// On the CPU: the objects made so far outlive the running message.
+void act_lane_keep_objects(ActLane *lane);
 
 // Whether an accumulating method may run in its sender. An `accumulator` of ACT_MAX_ACCUMULATORS is
 // none: the value then takes effect at once.
@@ -128,6 +134,9 @@ bool act_sprint_is_young(ActRef actor);
 ACT_SHARED char *act_sprint_young_actor(ActRef actor);
 // Where the lane writes a frame of up to ACT_MAX_STAGED_BYTES, before it returns ACT_STAGED.
 ACT_GLOBAL uint32_t *act_sprint_frame(void);
+// All lanes call this first in a method that may be local. Until then several may have messages for
+// one actor, and an idle one has the receiver ACT_NULL. Returns whether the lane is active.
+bool act_sprint_claim(ActSprint *sprint);
 // All lanes call these after each round.
 void act_sprint_gather(void);
 // `local` is the method to use for a private target, or 0.

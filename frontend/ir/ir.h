@@ -185,7 +185,7 @@ typedef struct {
   X(ACCUMULATE, "accumulate") /* Combines a into `place`, a whole integer field of 4 or 8 bytes,   \
                                  by `reducer`, atomically. */                                      \
   X(JOIN_WAITING, "join_waiting") /* b (i32) more messages with arguments wait in the buffers of   \
-                                     IrModule.joins[a]. Both are constants; b may be negative. */  \
+                                     IrModule.joins[a]. Constants, unless b is 1 or -1. */         \
   X(CALL, "call")                 /* `function` with args. May suspend if it may. */               \
   X(ADDRESS, "address") /* Of `place`, which may be just past a buffer's end or in a null one.     \
                            Host only. */                                                           \
@@ -254,8 +254,11 @@ typedef struct {
   bool is_first;
   bool is_placed; // NEW: on another rank, which is one more arg (i32).
   bool is_bound;  // ALLOC: it is for the atomic instructions.
+  bool is_rare;   // ALLOC: it is seldom reached, so it may well cost a suspension.
   bool is_direct; // NEW, SEND: a CPU worker may run the message at once, as a call.
   bool is_tail;   // SEND: likewise, after the sender has unlocked, since it then returns.
+  // STORE, COPY_ELEMENTS: it puts buffers that lead to no actor into a field or an element.
+  bool keeps_buffers;
   // ACCUMULATE: IR_ADD, IR_MIN, IR_MAX, IR_AND, IR_OR or IR_XOR.
   // PARALLEL: IR_ADD, IR_MIN or IR_MAX; of nothing, it gives its identity. With no dst: IR_STORE if
   // the function only sets element i - c of the buffer b, else IR_COPY.
@@ -292,6 +295,12 @@ typedef struct {
   IrOpcode reducer;
 } IrPromise;
 
+// A message that is a side of a join.
+typedef struct {
+  uint32_t join;  // Index in IrModule.joins.
+  uint32_t count; // Of its messages that each run of the body takes. 0 if it is no side.
+} IrSide;
+
 struct IrFunction {
   uint32_t id; // Index in IrModule.functions.
   IrFunctionKind kind;
@@ -302,6 +311,7 @@ struct IrFunction {
   const IrType *result;
   uint32_t param_count; // The first locals. Only the Host's messages hold unshared buffers.
   LIST(IrLocal) locals;
+  IrSide side;
   bool is_cold; // Not worth the time to optimise. Nothing is inlined into it, nor it into another.
   LIST(IrBlock *) blocks; // The first is the entry, which nothing jumps to.
 
@@ -310,10 +320,10 @@ struct IrFunction {
   bool may_suspend, may_fault;
   bool may_post;     // Has a NEW, SEND or PRINT.
   bool may_allocate; // Has a NEW, NEW_IDLE, ALLOC or THAW.
-  bool keeps_refs;   // Stores or copies a reference into a field or an element.
+  bool keeps_refs;   // Stores or copies what may lead to an actor into a field or an element.
   // A message whose class is not phased and is made by device code, and which is the only one that
-  // device code sends to that class, first sends aside. A worker delivers it without a lock to the
-  // actors that only it knows of.
+  // device code sends to that class, first sends and the other sides of its join aside. A worker
+  // delivers it without a lock to the actors that only it knows of.
   bool is_local;
   bool has_tail_sends;
   bool is_recursive; // Lies on a cycle of calls.

@@ -198,6 +198,7 @@ static void put_inst(const Printer *p, const IrInst *inst) {
   put_flag(p, inst->is_later, "later");
   put_flag(p, inst->is_placed, "placed");
   put_flag(p, inst->is_bound, "bound");
+  put_flag(p, inst->is_rare, "rare");
   put_flag(p, inst->is_fresh, "fresh");
   put_flag(p, inst->is_first, "first");
   put_flag(p, inst->is_deferred, "deferred");
@@ -226,6 +227,7 @@ static void put_inst(const Printer *p, const IrInst *inst) {
     put_quoted(p, inst->name, strlen(inst->name));
   put_args(p, inst, inst->place || inst->name ? ", " : " ");
   put_targets(p, inst);
+  put_flag(p, inst->keeps_buffers, "kept");
 }
 
 void ir_print_inst(FILE *out, const IrModule *module, const IrFunction *function,

@@ -154,8 +154,7 @@ static void check_inst_flags(Verifier *v) {
   if (inst->op == IR_SEND && inst->is_later)
     verify_that(v, inst->function->owner->is_phased, "is_phased is not set");
   if (inst->is_tail)
-    verify_that(v,
-                function->kind == IR_MESSAGE && function->has_tail_sends && !function->may_suspend,
+    verify_that(v, function->kind == IR_MESSAGE && function->has_tail_sends,
                 "a tail send cannot unlock its sender");
 }
 

@@ -91,6 +91,7 @@ static IrValue lower_op(Lowerer *l, const Term *term) {
     inst->is_unzeroed = term->op.is_unzeroed;
     inst->is_for_device = term->op.is_for_device;
     inst->is_bound = term->op.is_bound;
+    inst->is_rare = term->op.is_rare;
     if (op == IR_ALLOC || op == IR_THAW)
       inst->site = site_at(l, term->span);
     return inst->dst;

@@ -45,6 +45,7 @@ static IrFunction *declare_function(Lowerer *l, const Function *function, const 
                                    function->name.text, owner);
   ir->site = site_index(l, function, function->name.span);
   ir->is_cold = is_cold(l, function);
+  ir->side = (IrSide){function->join_index, function->join_count};
   ir->result = result_type(l, function);
   if (owner)
     ir_local_new(module, ir, "this", scalar(l, IR_ACTOR));

@@ -6,10 +6,11 @@
 // sends, which would turn a breadth-first search into a depth-first one. One that may come back to
 // its sender's class must be the sender's last act, so that the sender can unlock first; sent by
 // itself, it becomes a loop. Needs the first sends and the effects.
+#include "frontend/ir/loops.h"
 #include "frontend/passes/pass.h"
 
 enum {
-  MAX_LIGHT_WORK = 128, // Instructions on one path.
+  MAX_LIGHT_WORK = 128, // Instructions on one path, and in all rounds of loops.
   MAX_LOOPING_PARAM_BYTES = 64,
 };
 
@@ -19,24 +20,39 @@ typedef struct {
 
 static uint32_t larger(uint32_t a, uint32_t b) { return a > b ? a : b; }
 
-static bool takes_long(const IrInst *inst) {
-  return inst->op == IR_CALL || inst->op == IR_MATH || inst->op == IR_POLL;
+static bool takes_long(const IrInst *inst) { return inst->op == IR_CALL || inst->op == IR_MATH; }
+
+// The most times that the block runs, or more than `limit`.
+static uint64_t count_runs(const IrLoops *loops, const IrBlock *block, uint64_t limit) {
+  uint64_t runs = 1;
+  for (const IrLoop *loop = loops->innermost[block->id]; loop && runs <= limit; loop = loop->parent)
+    runs = loop->test ? runs * (loop->trips + 1) : limit + 1;
+  return runs;
 }
 
-// The blocks are in reverse postorder.
+// A join's body is spread over the messages that it waits for. The blocks are in reverse postorder.
 static bool is_light(Arena *arena, const IrFunction *function) {
+  uint64_t limit = MAX_LIGHT_WORK * (uint64_t)larger(function->side.count, 1), in_loops = 0;
+  IrLoops loops = ir_loops(arena, function);
+  if (function->kind != IR_MESSAGE || loops.is_irreducible)
+    return false;
+  ir_count_trips(arena, function, &loops);
   Weight *before = ARENA_ARRAY(arena, Weight, function->blocks.count);
+  uint32_t longest = 0;
   for (IrWalk at = ir_walk(function); ir_walk_next(&at);) {
     Weight *weight = &before[at.block->id];
+    bool is_in_loop = loops.innermost[at.block->id];
+    if (is_in_loop)
+      in_loops += count_runs(&loops, at.block, limit);
+    else
+      longest = larger(longest, ++weight->work);
     weight->sends += at.inst->op == IR_SEND;
-    if (++weight->work > MAX_LIGHT_WORK || weight->sends > 1 || takes_long(at.inst))
+    if (longest + in_loops > limit || weight->sends > 1 || takes_long(at.inst) ||
+        (is_in_loop ? ir_inst_posts(at.inst) : at.inst->op == IR_POLL))
       return false;
     for (uint32_t i = 0; i < at.inst->target_count; i++) {
-      uint32_t id = at.inst->targets[i].block->id;
-      if (id <= at.block->id)
-        return false;
-      before[id] =
-          (Weight){larger(before[id].work, weight->work), larger(before[id].sends, weight->sends)};
+      Weight *next = &before[at.inst->targets[i].block->id];
+      *next = (Weight){larger(next->work, weight->work), larger(next->sends, weight->sends)};
     }
   }
   return true;
@@ -54,7 +70,7 @@ static bool may_reply(const IrFunction *message, const IrFunction *sender) {
 
 static bool is_last_act(IrWalk at) {
   const IrInst *next = at.inst + 1;
-  if (at.function->kind != IR_MESSAGE || at.function->may_suspend ||
+  if (at.function->kind != IR_MESSAGE ||
       !(next->op == IR_RETURN || (next->op == IR_JUMP && only_returns(next->targets[0].block))))
     return false;
   for (uint32_t i = 0; i < at.inst->arg_count; i++)

@@ -4,16 +4,38 @@
 
 typedef enum { SUSPENDS = 1, FAULTS = 2, POSTS = 4, ALLOCATES = 8, KEEPS_REFS = 16 } Effect;
 
-static bool keeps_ref(const IrInst *store, const bool *is_idle) {
+// Types that are looked at before it is assumed that one holds an actor, as a recursive one may.
+enum { MAX_SEARCHED_TYPES = 64 };
+
+static bool may_lead_to_actor(const IrType *type, int *budget) {
+  if (!type->has_refs)
+    return false;
+  if (type->kind == IR_ACTOR || --*budget < 0)
+    return true;
+  if (type->kind != IR_STRUCT)
+    return may_lead_to_actor(type->element, budget);
+  for (uint32_t i = 0; i < type->count; i++)
+    if (may_lead_to_actor(type->members[i].type, budget))
+      return true;
+  return false;
+}
+
+// Only an actor that is kept can reach another worker, so mere buffers are no effect of a function.
+static unsigned keep(IrInst *inst, const IrType *type) {
+  bool keeps_actors = may_lead_to_actor(type, &(int){MAX_SEARCHED_TYPES});
+  inst->keeps_buffers = type->has_refs && !keeps_actors;
+  return keeps_actors ? KEEPS_REFS : 0;
+}
+
+static bool stores_in_old_object(const IrInst *store, const bool *is_idle) {
   const IrPlace *place = store->place;
   bool initialises = place->kind == IR_PLACE_FIELD && place->base.kind == IR_VALUE_LOCAL &&
                      is_idle[place->base.index];
-  return place->type->has_refs && store->args[0].kind == IR_VALUE_LOCAL &&
-         place->kind != IR_PLACE_LOCAL && !initialises;
+  return store->args[0].kind == IR_VALUE_LOCAL && place->kind != IR_PLACE_LOCAL && !initialises;
 }
 
 // Whatever takes memory may find none: a frame, an actor, a buffer, or a box for wide arguments.
-static unsigned effects_of(const IrInst *inst, const unsigned *by_function, const bool *is_idle) {
+static unsigned effects_of(IrInst *inst, const unsigned *by_function, const bool *is_idle) {
   switch (inst->op) {
   case IR_PARALLEL:
   case IR_POLL: return SUSPENDS | FAULTS;
@@ -25,8 +47,8 @@ static unsigned effects_of(const IrInst *inst, const unsigned *by_function, cons
   case IR_PRINT: return FAULTS | POSTS;
   case IR_EXTERN:
   case IR_FAULT: return FAULTS;
-  case IR_STORE: return keeps_ref(inst, is_idle) ? KEEPS_REFS : 0;
-  case IR_COPY_ELEMENTS: return inst->args[0].type->element->has_refs ? KEEPS_REFS : 0;
+  case IR_STORE: return stores_in_old_object(inst, is_idle) ? keep(inst, inst->place->type) : 0;
+  case IR_COPY_ELEMENTS: return keep(inst, inst->args[0].type->element);
   case IR_CALL: return by_function[inst->function->id];
   default: return 0;
   }

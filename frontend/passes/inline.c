@@ -39,6 +39,9 @@ static bool should_inline(const Inliner *in, const IrFunction *caller, const IrI
   if (in->facts[caller->id].size > FULL_CALLER_SIZE ||
       (in->calls.is_recursive[caller->id] && callee->aggregate_bytes > RECURSIVE_CALLER_BYTES))
     return false;
+  // To its author a join's body has one caller.
+  if (caller->side.count && (uint64_t)callee->size * callee->calls <= SOLE_CALL_SIZE)
+    return true;
   return callee->size <= (callee->calls == 1 ? SOLE_CALL_SIZE : SMALL_SIZE);
 }
 

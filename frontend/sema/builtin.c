@@ -145,6 +145,13 @@ static Term *check_bound(Checker *c, const Expr *call, int variant) {
   return buffer;
 }
 
+static Term *check_rare(Checker *c, const Expr *call, int variant) {
+  (void)variant;
+  Term *buffer = check_arg(c, call, 0);
+  buffer->op.is_rare = true;
+  return buffer;
+}
+
 static Term *check_apply(Checker *c, const Expr *call, int variant) {
   (void)variant;
   TermList args = check_args(c, call->call.args);
@@ -206,6 +213,7 @@ static const Builtin BUILTINS[] = {
     {"_unzeroed", check_unzeroed, false, 1, 1},
     {"_forDevice", check_unzeroed, true, 1, 1},
     {"_bound", check_bound, 0, 1, 1},
+    {"_rare", check_rare, 0, 1, 1},
     {"_apply", check_apply, 0, 2, 3},
     {"_parallel", check_parallel, IR_COPY, 1, 1},
     {"_parallelFill", check_parallel, IR_STORE, 1, 1},

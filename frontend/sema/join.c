@@ -6,6 +6,12 @@
 
 // An array of more messages is put together in a loop.
 enum { UNROLLED_COUNT = 8 };
+// Of two messages' arguments. With more, storing the second's costs more than a branch.
+enum { MAX_BRANCHLESS_BYTES = 32 };
+
+typedef struct {
+  Slot *count, *first, *rest;
+} Queue;
 
 typedef struct {
   Function *message;
@@ -13,13 +19,14 @@ typedef struct {
   Slot *gathered; // How many of them have arrived,
   SlotList held;  // and for each parameter, their arguments.
   Type *set;      // A record of the arguments as the body gets them.
-  Slot *queued, *first, *rest;
+  Queue queue;
 } Side;
 
 struct Join {
   uint32_t index; // In Program.joins.
   Function *body;
   LIST(Side) sides;
+  Slot *is_second; // If the two sides share a queue: whose sets are in it.
 };
 
 static Slot *hidden_field(Checker *c, const Function *message, const char *role, const Type *type) {
@@ -78,17 +85,38 @@ static bool add_param(Checker *c, Side *side, uint32_t index) {
 
 static void add_queue(Checker *c, Side *side) {
   const Function *message = side->message;
-  side->queued =
-      hidden_field(c, message, "queued", basic(c, message->params.count ? TYPE_INT : TYPE_LONG));
+  side->queue.count =
+      hidden_field(c, message, "queued", basic(c, message->params.count ? TYPE_BYTE : TYPE_LONG));
   if (!message->params.count)
     return;
   const Type *ring = type_keyed(c->types, TYPE_PAIR, type_array(c->types, TYPE_BUFFER, side->set),
-                                type_fixed(c->types, basic(c, TYPE_INT), 2));
-  side->first = hidden_field(c, message, "first", side->set);
-  side->rest = hidden_field(c, message, "rest", type_array(c->types, TYPE_BUFFER, ring));
+                                type_fixed(c->types, basic(c, TYPE_INT), 3));
+  side->queue.first = hidden_field(c, message, "first", side->set);
+  side->queue.rest = hidden_field(c, message, "rest", type_array(c->types, TYPE_BUFFER, ring));
 }
 
-static bool declare_side(Checker *c, Side *side, bool has_queue) {
+static bool are_alike(const Type *a, const Type *b) {
+  bool are_equal = a->members.count && a->members.count == b->members.count;
+  for (uint32_t i = 0; are_equal && i < a->members.count; i++)
+    are_equal = a->members.items[i]->type == b->members.items[i]->type;
+  return are_equal;
+}
+
+// Of two sides only one can be waiting, so one queue does for both if their arguments are alike.
+static void add_queues(Checker *c, Join *join) {
+  Side *sides = join->sides.items;
+  if (join->sides.count != 2 || !are_alike(sides[0].set, sides[1].set)) {
+    for (uint32_t i = 0; i < join->sides.count; i++)
+      add_queue(c, &sides[i]);
+    return;
+  }
+  add_queue(c, &sides[0]);
+  sides[1].set = sides[0].set;
+  sides[1].queue = sides[0].queue;
+  join->is_second = hidden_field(c, sides[1].message, "waits", basic(c, TYPE_BOOL));
+}
+
+static bool declare_side(Checker *c, Side *side) {
   const Function *message = side->message;
   const Expr *count = message->decl->function.fan_in;
   if (type_is_poison(message->result) || (count && !check_count(c, side, count)))
@@ -105,8 +133,6 @@ static bool declare_side(Checker *c, Side *side, bool has_queue) {
                TYPE_MAX_BYTES >> 10);
     return false;
   }
-  if (has_queue)
-    add_queue(c, side);
   return true;
 }
 
@@ -139,13 +165,18 @@ void declare_join(Checker *c, Class *class, const Decl *first) {
   Body body;
   body_enter(c, &body, join->body);
   for (uint32_t i = 0; i < join->sides.count && is_valid; i++)
-    is_valid = declare_side(c, &join->sides.items[i], join->sides.count > 1);
+    is_valid = declare_side(c, &join->sides.items[i]);
+  if (is_valid && join->sides.count > 1)
+    add_queues(c, join);
   body_leave(c);
   if (!is_valid)
     return;
   join->body->result = basic(c, TYPE_VOID);
-  for (uint32_t i = 0; i < join->sides.count; i++)
-    join->sides.items[i].message->join = join;
+  for (const Side *side = join->sides.items; side < join->sides.items + join->sides.count; side++) {
+    side->message->join = join;
+    side->message->join_index = join->index;
+    side->message->join_count = side->count ? side->count : 1;
+  }
   LIST_PUSH(c->arena, c->program->joins, (JoinInfo){name, join->body});
 }
 
@@ -173,11 +204,11 @@ static void add_to(const Builder *b, Step *block, Slot *slot, int amount) {
   run(b, block, term_assign(b->c, field(b, slot), sum, b->span));
 }
 
-static void note_waiting(const Builder *b, Step *block, const Side *side, int64_t change) {
+static void note_waiting(const Builder *b, Step *block, const Side *side, Term *change) {
   if (side->message->params.count)
     run(b, block,
         term_op(b->c, IR_JOIN_WAITING, basic(b->c, TYPE_VOID), number(b, TYPE_UINT, b->join->index),
-                number(b, TYPE_INT, change), b->span));
+                change, b->span));
 }
 
 // Adds an `if` that ends with a `return`. The result is the block that runs before that.
@@ -209,75 +240,109 @@ static Term *all_arguments(const Builder *b, const Side *side, uint32_t param, T
   return term_add(c, array, last);
 }
 
+static Term *keep(const Builder *b, Step *block, const char *name, Term *value) {
+  Local *local = local_temporary(b->c, name, value->type);
+  step_add(b->c, block, step_declare(b->c, local, value));
+  return term_local(b->c, local, b->span);
+}
+
+static void assign(const Builder *b, Step *block, Term *to, Term *value) {
+  run(b, block, term_assign(b->c, to, value, b->span));
+}
+
+// As gather(), for a count of 2. Both messages store their arguments and flip the count, so the
+// lanes of a warp part only for the body.
+static void gather_two(const Builder *b, Step *block, const Side *side, TermList args) {
+  Checker *c = b->c;
+  const Type *type = basic(c, TYPE_INT);
+  Term *before = keep(b, block, "before", field(b, side->gathered));
+  for (uint32_t i = 0; i < args.count; i++) {
+    Term *both = keep(b, block, "all", all_arguments(b, side, i, args.items[i]));
+    assign(b, block, element_of(b, side->held.items[i], number(b, TYPE_INT, 0)), args.items[i]);
+    args.items[i] = both;
+  }
+  Term *after =
+      keep(b, block, "after", term_op(c, IR_SUB, type, number(b, TYPE_INT, 1), before, b->span));
+  assign(b, block, field(b, side->gathered), after);
+  note_waiting(b, block, side, term_op(c, IR_SUB, type, after, before, b->span));
+  add_early_exit(b, block,
+                 term_op(c, IR_EQ, basic(c, TYPE_BOOL), before, number(b, TYPE_INT, 0), b->span));
+}
+
 // Returns early unless this is the last message of a count. Replaces `args` with their arrays.
 static void gather(const Builder *b, Step *block, const Side *side, TermList args) {
   Checker *c = b->c;
+  if (side->count == 2 && !side->set->has_refs && side->set->size <= MAX_BRANCHLESS_BYTES) {
+    gather_two(b, block, side, args);
+    return;
+  }
   if (side->gathered) {
     Step *early = add_early_exit(b, block,
                                  term_op(c, IR_LT, basic(c, TYPE_BOOL), field(b, side->gathered),
                                          number(b, TYPE_INT, side->count - 1), b->span));
     for (uint32_t i = 0; i < args.count; i++) {
       Term *index = side->count == 2 ? number(b, TYPE_INT, 0) : field(b, side->gathered);
-      run(b, early,
-          term_assign(c, element_of(b, side->held.items[i], index), args.items[i], b->span));
+      assign(b, early, element_of(b, side->held.items[i], index), args.items[i]);
     }
     add_to(b, early, side->gathered, 1);
-    note_waiting(b, early, side, 1);
-    run(b, block, term_assign(c, field(b, side->gathered), number(b, TYPE_INT, 0), b->span));
-    note_waiting(b, block, side, 1 - (int64_t)side->count);
+    note_waiting(b, early, side, number(b, TYPE_INT, 1));
+    assign(b, block, field(b, side->gathered), number(b, TYPE_INT, 0));
+    note_waiting(b, block, side, number(b, TYPE_INT, 1 - (int64_t)side->count));
   }
   for (uint32_t i = 0; i < args.count; i++) {
-    Term *all = all_arguments(b, side, i, args.items[i]);
-    Local *local = local_temporary(c, "all", all->type);
-    step_add(c, block, step_declare(c, local, all));
-    args.items[i] = term_local(c, local, b->span);
+    args.items[i] = keep(b, block, "all", all_arguments(b, side, i, args.items[i]));
     Slot *held = side->gathered ? side->held.items[i] : NULL;
     if (held && held->type->has_refs)
-      run(b, block,
-          term_assign(c, field(b, held), term_new(c, TERM_ZERO, held->type, b->span), b->span));
+      assign(b, block, field(b, held), term_new(c, TERM_ZERO, held->type, b->span));
   }
 }
 
 static Term *call_on_queue(const Builder *b, const char *name, const Side *side, Term *last) {
-  TermList args = terms_of(b->c, field(b, side->queued), field(b, side->first));
-  LIST_PUSH(b->c->arena, args, field(b, side->rest));
+  TermList args = terms_of(b->c, field(b, side->queue.count), field(b, side->queue.first));
+  LIST_PUSH(b->c->arena, args, field(b, side->queue.rest));
   LIST_PUSH(b->c->arena, args, last);
   return call_library(b->c, name, args, b->span);
 }
-
-static int64_t messages_in_a_set(const Side *side) { return side->count ? side->count : 1; }
 
 // Returns early, with the arguments queued, if another side has none. If all have some, this side's
 // queue is empty, or the body would have run before.
 static void wait_for_others(const Builder *b, Step *block, const Side *side, TermList args) {
   Checker *c = b->c;
   const Type *truth = basic(c, TYPE_BOOL);
+  Slot *is_second = b->join->is_second;
   Local *lacks = local_temporary(c, "lacks", truth);
   step_add(c, block, step_declare(c, lacks, number(b, TYPE_BOOL, false)));
   for (uint32_t i = 0; i < b->join->sides.count; i++) {
-    Slot *queued = b->join->sides.items[i].queued;
-    if (queued == side->queued)
+    Slot *queued = b->join->sides.items[i].queue.count;
+    if (&b->join->sides.items[i] == side)
       continue;
     Term *is_empty =
         term_op(c, IR_EQ, truth, field(b, queued), number(b, queued->type->kind, 0), b->span);
+    if (is_second) {
+      Term *is_own =
+          term_op(c, IR_EQ, truth, field(b, is_second), number(b, TYPE_BOOL, !i), b->span);
+      is_empty = term_op(c, IR_OR, truth, is_empty, is_own, b->span);
+    }
     Term *either = term_op(c, IR_OR, truth, term_local(c, lacks, b->span), is_empty, b->span);
     run(b, block, term_assign(c, term_local(c, lacks, b->span), either, b->span));
   }
   Step *early = add_early_exit(b, block, term_local(c, lacks, b->span));
   Term *set = term_new(c, TERM_AGGREGATE, side->set, b->span);
   set->operands = args;
+  if (is_second)
+    assign(b, early, field(b, is_second), number(b, TYPE_BOOL, side != b->join->sides.items));
   if (args.count)
     run(b, early, call_on_queue(b, "_enqueue", side, set));
   else
-    add_to(b, early, side->queued, 1);
-  note_waiting(b, early, side, messages_in_a_set(side));
+    add_to(b, early, side->queue.count, 1);
+  note_waiting(b, early, side, number(b, TYPE_INT, side->message->join_count));
 }
 
 static void take_oldest(const Builder *b, Step *block, const Side *side, TermList *args) {
   Checker *c = b->c;
-  note_waiting(b, block, side, -messages_in_a_set(side));
-  if (!side->first) {
-    add_to(b, block, side->queued, -1);
+  note_waiting(b, block, side, number(b, TYPE_INT, -(int64_t)side->message->join_count));
+  if (!side->queue.first) {
+    add_to(b, block, side->queue.count, -1);
     return;
   }
   Local *set = local_temporary(c, "oldest", side->set);
@@ -299,7 +364,7 @@ Step *side_body(Checker *c, const Function *message) {
     LIST_PUSH(c->arena, args, term_local(c, message->incoming.items[i], b.span));
   if (own->count)
     gather(&b, block, own, args);
-  if (own->queued)
+  if (own->queue.count)
     wait_for_others(&b, block, own, args);
   for (uint32_t i = 0; i < join->sides.count; i++) {
     if (&join->sides.items[i] != own)

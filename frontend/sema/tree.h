@@ -148,8 +148,8 @@ struct Term {
     } entry;
     struct {
       IrOpcode code;
-      bool is_swapped;                           // The instruction takes the operands in reverse.
-      bool is_unzeroed, is_for_device, is_bound; // IR_ALLOC.
+      bool is_swapped; // The instruction takes the operands in reverse.
+      bool is_unzeroed, is_for_device, is_bound, is_rare; // IR_ALLOC.
     } op;
     struct {
       Local *old; // What the target held, for the value to use; or NULL.
@@ -234,7 +234,9 @@ struct Function {
   const Decl *decl; // NULL if the compiler made it.
   Class *owner;
   const Function *home; // Itself, or for a closure the function that it is written in.
-  const Join *join;     // That it is a side of.
+  const Join *join;     // That it is a side of,
+  uint32_t join_index;  // in Program.joins,
+  uint32_t join_count;  // and how many of its messages each run of the body takes.
   bool is_library; // Its faults blame its caller. With a `ref` parameter, it is always inlined.
   const Type **type_args;
   Span blame; // In the library: the program's call that first needed it.

@@ -104,6 +104,8 @@ HOT bool act_lane_may_call(ActLane *lane, uint32_t tag, ActRef target, bool is_s
   return true;
 }
 
+HOT void act_lane_keep_objects(ActLane *lane) { acti_worker_keep_objects((ActWorker *)lane); }
+
 HOT ActRef act_lane_mark(ActLane *lane) { return lane->objects.next; }
 
 // What the call made is freed, but for that which it or any call within it let out. The floor has
@@ -142,13 +144,21 @@ HOT bool act_lane_hand_over(ActLane *lane, uint32_t from_tag, ActRef from, uint3
 }
 
 // A message that holds its lock through a node hands nothing over.
-HOT uint32_t act_lane_handed_over(ActLane *lane, uint32_t status) {
+HOT void act_lane_handed_over(ActLane *lane, uint32_t returned) {
   ActWorker *worker = (ActWorker *)lane;
-  if (status == ACT_FAULTED)
-    return status;
-  if (status != worker->target)
-    worker->target = worker->holder = status;
-  return ACT_RETURNED;
+  if (returned != ACT_FAULTED && returned != worker->target)
+    worker->target = worker->holder = returned;
+}
+
+HOT void act_lane_leave_frame(ActLane *lane, ActRef frame) { ((ActWorker *)lane)->frame = frame; }
+
+HOT uint32_t act_lane_plain_status(ActLane *lane, uint32_t returned, bool may_suspend) {
+  ActWorker *worker = (ActWorker *)lane;
+  ActRef frame = worker->frame;
+  if (!may_suspend || ACT_LIKELY(!frame))
+    return returned == ACT_FAULTED ? ACT_FAULTED : ACT_RETURNED;
+  worker->frame = ACT_NULL;
+  return frame;
 }
 
 HOT bool act_lane_is_open(ActLane *lane, uint32_t tag, ActRef target, uint32_t accumulator) {

@@ -70,6 +70,7 @@ typedef struct {
   uint64_t steps, refuel_step, stack_step;
   uint32_t refuels;  // Of the running method.
   uint32_t renewals; // Of its credit.
+  ActRef frame;      // See act_lane_leave_frame().
   bool is_refused;   // It waits for a buffer.
   uint32_t mailed;   // By the running method.
   ActTeam *team;

@@ -39,7 +39,7 @@ ACT_INLINE Outcome run_step(ActSprint *sprint, uint32_t method, ActLockstep *run
   Ring ring = sprint_ring(sprint, method);
   if (!is_local_method(method))
     take_messages(step, &ring, sprint_is_newest_first(sprint, method));
-  else if (!take_local_messages(step, &ring))
+  else if (!read_local_messages(step, ring))
     return STEP_MUST_PUBLISH;
   sprint_keep_ring(sprint, method, ring);
   bool borrows = needs & ACT_NEEDS_LOAN;
@@ -55,6 +55,17 @@ ACT_INLINE Outcome run_step(ActSprint *sprint, uint32_t method, ActLockstep *run
     sprint->must_yield = true;
   Outcome outcome = end_step(step, sprint->is_fenced);
   return outcome == STEP_MUST_PASS_ON && acti_sprint_pass_on(sprint, method) ? STEP_DONE : outcome;
+}
+
+HOT bool act_sprint_claim(ActSprint *sprint) {
+  Step *step = &sprint->step;
+  if (is_local_method(step->method)) {
+    Ring ring = sprint_ring(sprint, step->method);
+    take_local_messages(step, &ring);
+    sprint_keep_ring(sprint, step->method, ring);
+    warp_sync();
+  }
+  return step->is_active;
 }
 
 HOT bool act_sprint_step(ActSprint *sprint, uint32_t method, ActLockstep *run) {
@@ -88,12 +99,16 @@ ACT_INLINE uint32_t load_chunk(ActSprint *sprint, bool is_fifo, uint32_t only) {
   return NO_METHOD;
 }
 
+// But the fullest of the local ones, which come first: one that overflows ends all privacy.
 ACT_INLINE uint32_t first_full_ring(const ActSprint *sprint, bool may_be_send) {
-  uint32_t method = NO_METHOD;
+  uint32_t method = NO_METHOD, least = ACT_WARP_LANES;
   FOR_EACH_SPRINTER(i) {
-    bool is_send = !(act_queues[act_sprinters[i]].tag & (ACT_TAG_NEWEST | ACT_TAG_LOCAL));
-    if (!method && sprint->sizes[i] >= ACT_WARP_LANES && (may_be_send || !is_send))
-      method = act_sprinters[i];
+    uint32_t tag = act_queues[act_sprinters[i]].tag;
+    bool is_send = !(tag & (ACT_TAG_NEWEST | ACT_TAG_LOCAL));
+    if (tag & ACT_TAG_LOCAL
+            ? sprint->sizes[i] >= least
+            : !method && sprint->sizes[i] >= ACT_WARP_LANES && (may_be_send || !is_send))
+      method = act_sprinters[i], least = sprint->sizes[i];
   }
   return method;
 }

@@ -126,7 +126,9 @@ ACT_INLINE Outcome run_step(Step *step, ActRunner *run) {
     this_warp()->fuel[lane_id()] = ACT_STEP_FUEL;
   if (!is_local)
     take_messages(step, &ring, is_newest);
-  else if (!take_local_messages(step, &ring))
+  else if (read_local_messages(step, ring))
+    take_local_messages(step, &ring);
+  else
     return STEP_MUST_PUBLISH;
   ring_close(method, ring.head, ring.size);
   warp_sync();

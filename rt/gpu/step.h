@@ -56,32 +56,37 @@ ACT_INLINE void take_messages(Step *step, Ring *ring, bool is_newest) {
   FOR_EACH_WORD(i, 1, tag) step->words[i] = *word_of(payload, i);
   ring->head += is_newest ? 0 : count;
   step->is_active = lane_id() < count;
+  if (tag & ACT_TAG_LOCKED && !step->is_active) // See act_sprint_claim().
+    step->words[ACT_MESSAGE_TARGET] = ACT_NULL;
 }
 
-// A local message is run as its twin. Of several to one actor the oldest runs, and the others stay
-// at the head of the ring. False if one of the actors is locked.
-ACT_INLINE bool take_local_messages(Step *step, Ring *ring) {
+// Reads the oldest local messages, which are run as their twins, but leaves them in the ring. False
+// if one of the actors is locked.
+ACT_INLINE bool read_local_messages(Step *step, Ring ring) {
   uint32_t tag = act_queues[step->method].tag, *words = step->words;
   words[ACT_MESSAGE_TAG] = act_queues[act_queues[step->method].twin].tag;
-  Payload payload = ring_payload(ring->place, ring->head + lane_id());
+  Payload payload = ring_payload(ring.place, ring.head + lane_id());
   FOR_EACH_WORD(i, 1, tag) words[i + 1] = *word_of(payload, i);
-  uint32_t count = acti_min(ring->size, ACT_WARP_LANES);
-  bool is_taken = lane_id() < count;
-  ActRef target = words[ACT_MESSAGE_TARGET] = is_taken ? words[ACT_MESSAGE_HOLDER] : ACT_NULL;
-  uint32_t holder =
-      tag & ACT_TAG_CHECKED ? acti_cell(HEAP, target)[ACT_ACTOR_LOCK + ACT_LOCK_TAIL] : 0;
-  step->is_active = !rank_in(peers_of(target)) && is_taken;
-  uint32_t staying = ballot(is_taken && !step->is_active), taken = count - count_of(staying);
-  if (ACT_UNLIKELY(tag & ACT_TAG_CHECKED && any_lane(holder)))
-    return false;
+  step->is_active = lane_id() < ring.size;
+  ActRef target = words[ACT_MESSAGE_TARGET] =
+      step->is_active ? words[ACT_MESSAGE_HOLDER] : ACT_NULL;
+  return ACT_LIKELY(!(tag & ACT_TAG_CHECKED) ||
+                    !any_lane(acti_cell(HEAP, target)[ACT_ACTOR_LOCK + ACT_LOCK_TAIL]));
+}
+
+// Of several that were read for one actor the oldest runs, and the others stay at the ring's head.
+ACT_INLINE void take_local_messages(Step *step, Ring *ring) {
+  bool is_read = step->is_active;
+  step->is_active = !rank_in(peers_of(step->words[ACT_MESSAGE_TARGET])) && is_read;
+  uint32_t staying = ballot(is_read && !step->is_active);
+  uint32_t taken = acti_min(ring->size, ACT_WARP_LANES) - count_of(staying);
   ring->head += taken;
   ring->size -= taken;
   warp_sync();
-  if (is_taken && !step->is_active) {
-    payload = ring_payload(ring->place, ring->head + rank_in(staying));
-    FOR_EACH_WORD(i, 1, tag) * word_of(payload, i) = words[i + 1];
+  if (is_read && !step->is_active) {
+    Payload payload = ring_payload(ring->place, ring->head + rank_in(staying));
+    FOR_EACH_WORD(i, 1, act_queues[step->method].tag) * word_of(payload, i) = step->words[i + 1];
   }
-  return true;
 }
 
 ACT_INLINE bool is_local_method(uint32_t method) {
