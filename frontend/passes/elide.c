@@ -53,7 +53,7 @@ uint32_t move_fields_to_locals(IrModule *module, const IrClass *class) {
   for (uint32_t i = 0; i < old.insts.count; i++)
     edit_push(module, entry, old.insts.items[i]);
   for (IrWalk at = ir_walk(function); ir_walk_next(&at);)
-    if (ir_inst_names_field(at.inst))
+    if (ir_inst_names_field(at.inst) && ir_is_local(at.inst->place->base, 0)) // Not a new actor's.
       edit_field_to_local(module, at.inst, ir_local(function, first + at.inst->place->member));
   return first;
 }

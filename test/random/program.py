@@ -101,13 +101,16 @@ def draw_method(g, owner, routine, budget, size, start=()):
     return fill(g, routine, "", size, start)
 
 
-def draw_plain_constructor(g, owner):
+def draw_plain_constructor(g, owner, makes_others):
     """It sets fields, and may then post. So it may run in `new`, or before its actor exists."""
     routine = owner.constructor
     g.body = Body(routine, 0, routine.params + owner.fields, FIELD_DIGEST, owner, has_effects=False)
     body = sequence([s.effect(e.assignment_to(g, e.place_of(field), 1)) for field in owner.fields
                      if field.type.kind in ("integer", "real", "bool", "actor")])
-    if g.chance(0.4):
+    for target in g.classes if makes_others else []:
+        with g.scope(has_effects=True, budget=4000):
+            body = sequence([body, *(part for part in use_actor(g, target) if g.keeps())])
+    if makes_others or g.chance(0.4):
         body = sequence([body, guarded(e.condition(g), s.sending(
             s.THIS, s.CREDIT, [e.pure(g, v.ULONG)]) if g.chance(0.3) else s.call_back(g))])
     routine.run = body.run
@@ -115,14 +118,16 @@ def draw_plain_constructor(g, owner):
 
 
 def draw_class(g, budget):
-    name, style = g.name("C"), g.weighted({"plain": 3, "busy": 4, "only constructs": 2})
+    name = g.name("C")
+    style = g.weighted({"plain": 4, "busy": 4, "only constructs": 2, "maker": 3 * bool(g.classes)})
+    is_plain = style in ("plain", "maker")
     owner = Class(v.Type("child", name), holds_own=g.chance(0.5))
     owner.constructor = Routine(name, draw_params(g, g.message_type))
-    fields = draw_fields(g, owner, style == "plain")
+    fields = draw_fields(g, owner, is_plain)
     lines = list(fields.lines)
     for _ in range(g.randint(0, 2)):
         lines += draw_function(g, owner)
-    for _ in range(0 if style == "only constructs" else g.randint(style == "busy", 3)):
+    for _ in range(g.randint(style == "busy", 3) if style in ("plain", "busy") else 0):
         routine = Routine(g.name("m"), draw_params(g, g.message_type), cost=4)
         drawn = draw_method(g, owner, routine, g.choice([40, 400, budget]), g.randint(1, 8))
         owner.messages.append(routine)
@@ -134,7 +139,7 @@ def draw_class(g, budget):
         tally.run = report.run
         lines += braced("tally()", report)
         start = [s.sending(s.THIS, tally, [], is_later=True)]
-    lines += (draw_plain_constructor(g, owner) if style == "plain" else
+    lines += (draw_plain_constructor(g, owner, style == "maker") if is_plain else
               draw_method(g, owner, owner.constructor, budget, g.randint(1, 6), start))
     owner.constructor.run = sequence([fields, Stmt([], owner.constructor.run)]).run
     g.classes.append(owner)
