@@ -49,6 +49,7 @@ class Timing:
     resident_bytes: float = 0
     heap_bytes: float = 0
     messages: float = 0
+    cpu_ms: float = 0  # Of the process and its children.
     runs: int = 1
     is_cut_short: bool = False
 
@@ -122,7 +123,8 @@ class Bench:
                 or job.kind == "probe"):  # The probe repeats by itself.
             runs += [self.run(job, self.seconds) for _ in range(self.repeats - 1)]
         medians = [statistics.median(getattr(run, name) for run in runs)
-                   for name in ("ms", "wall_ms", "resident_bytes", "heap_bytes", "messages")]
+                   for name in ("ms", "wall_ms", "resident_bytes", "heap_bytes", "messages",
+                                "cpu_ms")]
         self.timings[str(job)] = Timing(*medians, len(runs), any(run.is_cut_short for run in runs))
         return self.timings[str(job)]
 
@@ -153,7 +155,8 @@ class Bench:
         if child.returncode:
             raise Failure(f"{job}: status {child.returncode}: {complaints[-200:]}")
         return replace(self.parse(job, printed, complaints), wall_ms=wall_ms,
-                       resident_bytes=1024 * usage.ru_maxrss)
+                       resident_bytes=1024 * usage.ru_maxrss,
+                       cpu_ms=1e3 * (usage.ru_utime + usage.ru_stime))
 
     def parse(self, job: Job, printed: str, complaints: str) -> Timing:
         """A program that times itself prints `ANSWER in TIME ms`. Otherwise run_ms counts."""

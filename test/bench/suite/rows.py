@@ -11,6 +11,7 @@ GROUPS = {
     "gpu": "On the GPU",
     "cpu": "On the CPU",
     "pipelines": "Pipelines",
+    "joins": "Joins against fields",
     "wavefront": "A wavefront of joins",
     "tasks": "Tasks and streams",
     "ranks": "Several ranks",
@@ -109,9 +110,12 @@ def probe(case: str, kernel: str) -> dict[str, Job]:
     return {f"probe `{kernel}`": Job("probe", case, kernel)}
 
 
-def join_against_fields(kind: str) -> Row:
-    return versus(kind, Job(kind, "fib_join 40"), {"`fib 40`": Job(kind, "fib 40")}, 1,
-                  "fib_join 40, against fields")
+def join_rows() -> list[Row]:
+    pairs = [("fib_join 40", "fib 40"), ("tens_join 100000000", "tens_fields 100000000"),
+             ("pair_join 40", "pair_fields 40")]
+    return [versus("joins", Job(kind, join), {f"`{fields}`": Job(kind, fields)}, 1,
+                   f"{join} on the {kind.upper()}")
+            for kind in ("gpu", "cpu") for join, fields in pairs]
 
 
 def gpu_rows() -> list[Row]:
@@ -123,7 +127,6 @@ def gpu_rows() -> list[Row]:
         against("fib 40", probe("fib 40", "fib_join"), None, ", against a floor"),
         against("fib 40", probe("fib 40", "fib_rounds"), None, ", against the paper's design"),
         against("fib_join 40", probe("fib 40", "fib_mailbox"), 2),
-        join_against_fields("gpu"),
         against("queens 17", probe("queens 17", "queens_by_hand"), 1 / 0.6),
         against("queens 17", probe("queens 17", "queens_actors"), None, ", against lowered actors"),
         *(against(case, probe(case, "hop_mailbox"), 1 / 1.25) for case in hops),
@@ -165,7 +168,6 @@ def cpu_rows() -> list[Row]:
         *(versus("cpu", Job("cpu", case, threads=16), {"1 thread": Job("cpu", case, threads=1)}, 12,
                  f"{case} on 16 threads") for case in ("fib 38", "queens 14")),
         idle_actor(),
-        join_against_fields("cpu"),
         versus("cpu", Job("cpu", "uts 19 10"),
                {"OpenMP tasks": Job("c", "uts 19 10", "uts_openmp")}),
     ]
@@ -210,13 +212,25 @@ def monitored(interval: int) -> Row:
     return Row("tasks", f"tasks 5000, reading CPU and memory every {interval} ms", jobs, judge)
 
 
+def timer_share(interval: int) -> Row:
+    """A busy run's time varies by more than the target. An idle one's CPU time does not."""
+    jobs = [Job("cpu", "sleeper 2.1"), Job("cpu", f"sleeper 2.1 {interval}")]
+
+    def judge(bench: Bench) -> Outcome:
+        plain, timed = map(bench.measure, jobs)
+        share = 100 * (timed.cpu_ms - plain.cpu_ms) / timed.wall_ms
+        return Outcome(f"{figure(timed.cpu_ms)} ms of CPU", f"no timer {figure(plain.cpu_ms)} ms",
+                       f"{share:+.2f}% of a core", "under 1%", not timed.is_cut_short and share < 1)
+    return Row("tasks", f"sleeper 2.1, reading CPU and memory every {interval} ms", jobs, judge)
+
+
 def task_rows() -> list[Row]:
     many, long = "tasks 1000", "stream 1000000000"
     return [versus("tasks", Job("cpu", many), {"`xargs -P`": Job("shell", many, "xargs")}, 1),
             versus("tasks", Job("cpu", many), {"GNU parallel": Job("parallel", many, "parallel")},
                    3, f"{many}, against GNU parallel"),
             versus("tasks", Job("cpu", long), {"a pipe": Job("shell", long, "pipe")}, 1 / 2),
-            *map(monitored, (2000, 1000, 100))]
+            *(row(interval) for row in (monitored, timer_share) for interval in (2000, 1000, 100))]
 
 
 def remote_cost(kind: str, case: str, ranks: int, what: str) -> Row:
@@ -330,8 +344,8 @@ def growth_rows() -> list[Row]:
 
 def all_rows(cases: list[dict[str, str]]) -> list[Row]:
     full = [f"{case['program']} {case['arguments']}" for case in cases if case["size"] == "full"]
-    return [*gpu_rows(), *cpu_rows(), *pipeline_rows(), *wavefront_rows(), *growth_rows(),
-            *task_rows(), *rank_rows(), *replay_rows(), *process_rows(full)]
+    return [*gpu_rows(), *cpu_rows(), *pipeline_rows(), *join_rows(), *wavefront_rows(),
+            *growth_rows(), *task_rows(), *rank_rows(), *replay_rows(), *process_rows(full)]
 
 
 def add_filters(parser: argparse.ArgumentParser) -> None:
