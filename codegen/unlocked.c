@@ -6,8 +6,9 @@
 
 // A volatile load would bypass the cache. This one is the first to leave it, since most actors are
 // only looked at. It reads an aligned pair of words, so that LLVM can merge two neighbours' loads.
+// Without the clobber its back end would move the load to where idle lanes run it too.
 static LLVMValueRef peek_on_gpu(const Gen *g, const IrPlace *place) {
-  static const char TEXT[] = "ld.global.cs.u64 $0, [$1];", OPERANDS[] = "=l,l";
+  static const char TEXT[] = "ld.global.cs.u64 $0, [$1];", OPERANDS[] = "=l,l,~{memory}";
   uint32_t offset = g->plan->classes[place->owner->id].offsets[place->member];
   LLVMValueRef pair =
       address_plus(g, object_address(g, operand(g, place->base)), offset & ~7U).pointer;
