@@ -1,6 +1,7 @@
 // Keeps the fields that a loop uses in locals while it runs. LLVM cannot, since polls and sends are
 // in its way. No one can tell: an actor's fields are its own, even while it is suspended. Only a
-// helper sees them, so they are written back before a call of one, and read again after.
+// helper sees them, so they are written back before a call of one, and read again after. So does
+// the collector, for which a reference that the loop replaces is cleared meanwhile.
 #include "frontend/ir/loops.h"
 #include "frontend/passes/pass.h"
 
@@ -83,21 +84,30 @@ static bool choose_fields(Promoter *p) {
   return kept && 2 * calls * kept < accesses;
 }
 
+static void access_field(const Promoter *p, IrInst *inst, const Field *field) {
+  inst->place = ARENA_NEW(p->pass->module->arena, IrPlace);
+  *inst->place = (IrPlace){.kind = IR_PLACE_FIELD,
+                           .base = ir_local(p->function, 0),
+                           .owner = p->function->owner,
+                           .member = field->member,
+                           .type = field->local.type};
+}
+
 // Appends a LOAD of every field, or a STORE of those that the loop writes.
 static void move_fields(Promoter *p, IrBlock *block, IrOpcode op) {
   IrModule *module = p->pass->module;
   for (uint32_t i = 0; i < p->field_count; i++) {
     const Field *field = &p->fields[i];
-    if (op == IR_STORE && !field->is_written)
+    IrValue stored = field->local;
+    if (op == IR_LOAD)
+      access_field(p, ir_append(module, block, IR_LOAD, field->local, NULL, 0), field);
+    if (!field->is_written || (op == IR_LOAD && !stored.type->has_refs))
       continue;
-    IrInst *inst = op == IR_LOAD ? ir_append(module, block, op, field->local, NULL, 0)
-                                 : ir_append(module, block, op, (IrValue){0}, &field->local, 1);
-    inst->place = ARENA_NEW(module->arena, IrPlace);
-    *inst->place = (IrPlace){.kind = IR_PLACE_FIELD,
-                             .base = ir_local(p->function, 0),
-                             .owner = p->function->owner,
-                             .member = field->member,
-                             .type = field->local.type};
+    if (op == IR_LOAD) {
+      stored = ir_local_new(module, p->function, NULL, stored.type);
+      ir_append(module, block, IR_ZERO, stored, NULL, 0);
+    }
+    access_field(p, ir_append(module, block, IR_STORE, (IrValue){0}, &stored, 1), field);
   }
 }
 

@@ -2,7 +2,9 @@
 // in a new actor, and forwards stored values to loads.
 //
 // It follows one actor at a time: `this`, or the last one made by NEW_IDLE. Any access through
-// another reference, and any call of a helper, ends what is known.
+// another reference, and any call of a helper, ends what is known. The collector may see a
+// store that releases a reference.
+#include "frontend/ir/liveness.h"
 #include "frontend/passes/pass.h"
 
 typedef struct {
@@ -10,6 +12,8 @@ typedef struct {
   IrInst *unseen;        // The last store, if it was whole and nothing has read it.
   IrValue value;         // What the field holds, if known...
   uint32_t value_writes; // ...while that local has been written this many times.
+  uint32_t pauses;       // The tracker's, at that store.
+  bool is_clear;         // But for that store, it holds zero.
 } Field;
 
 typedef struct {
@@ -20,6 +24,7 @@ typedef struct {
   Field *fields;
   uint32_t field_capacity;
   uint32_t stretch;
+  uint32_t pauses; // Instructions passed at which there may be a collection.
   IrValue actor;
   bool is_new; // Fields that were not touched in this stretch are zero.
   bool has_changed;
@@ -39,7 +44,7 @@ static Field *field_of(Tracker *t, const IrPlace *place) {
   Field *field = &t->fields[place->member];
   if (field->stretch != t->stretch) {
     const IrType *type = place->owner->fields.items[place->member].type;
-    *field = (Field){.stretch = t->stretch};
+    *field = (Field){.stretch = t->stretch, .is_clear = t->is_new};
     if (t->is_new && !ir_is_aggregate(type))
       field->value = ir_constant(type, 0);
   }
@@ -52,6 +57,7 @@ static void visit_load(Tracker *t, IrInst *inst, Field *field) {
   if (value.kind == IR_VALUE_NONE || inst->place->step_count || is_box_type(value.type) ||
       (value.kind == IR_VALUE_LOCAL &&
        (t->has_address || t->writes[value.index] != field->value_writes))) {
+    field->is_clear &= !field->unseen;
     field->unseen = NULL;
     return;
   }
@@ -63,14 +69,17 @@ static void visit_store(Tracker *t, IrInst *inst, Field *field) {
   IrValue value = inst->args[0];
   bool is_same = value.kind == IR_VALUE_CONSTANT && field->value.kind == IR_VALUE_CONSTANT &&
                  value.bits == field->value.bits;
+  if (value.type->has_refs && !field->is_clear && field->pauses != t->pauses)
+    field->unseen = NULL;
   IrInst *needless = is_same ? inst : field->unseen;
   if (needless) {
     edit_mark_removed(needless);
     t->has_changed = true;
   }
   if (!is_same)
-    *field =
-        (Field){t->stretch, inst, value, value.kind == IR_VALUE_LOCAL ? t->writes[value.index] : 0};
+    *field = (Field){t->stretch, inst,
+                     value,      value.kind == IR_VALUE_LOCAL ? t->writes[value.index] : 0,
+                     t->pauses,  field->is_clear};
 }
 
 static void visit_access(Tracker *t, IrInst *inst) {
@@ -89,6 +98,7 @@ static void visit_access(Tracker *t, IrInst *inst) {
 static void visit(Tracker *t, IrInst *inst) {
   if (ir_inst_names_field(inst))
     visit_access(t, inst);
+  t->pauses += inst->op == IR_CALL || ir_inst_may_suspend(inst);
   const IrValue *written = ir_inst_written(inst);
   if (written)
     t->writes[written->index]++;
