@@ -1,5 +1,6 @@
 // A constructor that only computes its fields runs in `new`, which saves a message. No program can
 // tell: nothing else can reach the actor before its constructor ends. Needs simplified functions.
+#include "frontend/ir/calls.h"
 #include "frontend/passes/pass.h"
 
 enum { MAX_SIZE = 64 }; // Instructions.
@@ -73,13 +74,20 @@ static bool has_new_to_inline(const IrBlock *block, const bool *by_class) {
 
 void inline_constructors(Pass *pass) {
   IrModule *module = pass->module;
-  bool *by_class = ARENA_ARRAY(pass->arena, bool, module->classes.count);
+  IrCalls calls = ir_calls(pass->arena, module);
+  bool *anywhere = ARENA_ARRAY(pass->arena, bool, module->classes.count);
+  bool *but_in_recursion = ARENA_ARRAY(pass->arena, bool, module->classes.count);
   for (uint32_t id = 0; id < module->classes.count; id++) {
     const IrClass *class = module->classes.items[id];
-    by_class[id] = class->is_allocated && is_simple(class->constructor);
+    if (!class->is_allocated || !is_simple(class->constructor))
+      continue;
+    uint64_t bytes = aggregate_bytes(class->constructor);
+    anywhere[id] = frame_has_room(bytes, true, false);
+    but_in_recursion[id] = frame_has_room(bytes, false, false);
   }
   for (uint32_t i = 0; i < module->functions.count; i++) {
     IrFunction *function = module->functions.items[i];
+    const bool *by_class = calls.is_recursive[i] ? anywhere : but_in_recursion;
     uint32_t count = function->blocks.count;
     for (uint32_t id = 0; id < count; id++)
       if (has_new_to_inline(function->blocks.items[id], by_class))

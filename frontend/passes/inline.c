@@ -6,8 +6,9 @@
 
 // Sizes count instructions. The limits bound what one call can grow to, which keeps time linear.
 enum { SMALL_SIZE = 32, SOLE_CALL_SIZE = 256, FULL_CALLER_SIZE = 4096 };
-// A recursive caller would pay for a callee's aggregates in every frame.
-enum { RECURSIVE_CALLER_BYTES = 64 };
+// Each copy of a callee's aggregates takes room in its caller's frame, and a recursive caller would
+// pay for them in every frame.
+enum { COPIED_BYTES = 1024, RECURSIVE_CALLER_BYTES = 64 };
 
 typedef struct {
   uint32_t calls, size;
@@ -20,14 +21,23 @@ typedef struct {
   Facts *facts; // By function.
 } Inliner;
 
+uint64_t aggregate_bytes(const IrFunction *function) {
+  uint64_t bytes = 0;
+  for (uint32_t i = 0; i < function->locals.count; i++)
+    if (ir_is_aggregate(function->locals.items[i].type))
+      bytes += function->locals.items[i].type->size;
+  return bytes;
+}
+
+bool frame_has_room(uint64_t bytes, bool is_recursive, bool is_sole_copy) {
+  return is_recursive ? bytes <= RECURSIVE_CALLER_BYTES : is_sole_copy || bytes <= COPIED_BYTES;
+}
+
 static void measure(const IrFunction *function, Facts *facts) {
   facts->size = 0;
   for (uint32_t id = 0; id < function->blocks.count; id++)
     facts->size += function->blocks.items[id]->insts.count;
-  facts->aggregate_bytes = 0;
-  for (uint32_t i = 0; i < function->locals.count; i++)
-    if (ir_is_aggregate(function->locals.items[i].type))
-      facts->aggregate_bytes += function->locals.items[i].type->size;
+  facts->aggregate_bytes = aggregate_bytes(function);
 }
 
 static bool should_inline(const Inliner *in, const IrFunction *caller, const IrInst *inst) {
@@ -37,7 +47,8 @@ static bool should_inline(const Inliner *in, const IrFunction *caller, const IrI
     return false;
   const Facts *callee = &in->facts[inst->function->id];
   if (in->facts[caller->id].size > FULL_CALLER_SIZE ||
-      (in->calls.is_recursive[caller->id] && callee->aggregate_bytes > RECURSIVE_CALLER_BYTES))
+      !frame_has_room(callee->aggregate_bytes, in->calls.is_recursive[caller->id],
+                      callee->calls == 1 || caller->side.count))
     return false;
   // To its author a join's body has one caller.
   if (caller->side.count && (uint64_t)callee->size * callee->calls <= SOLE_CALL_SIZE)
