@@ -87,6 +87,7 @@ void acti_ranks_collect(ActHost *host) {
   host->is_stuck = are_stuck && ranks->is_stuck;
   acti_host_collect_again(host);
   ranks->base_cells = host->live_cells;
+  ranks->excess_cells = 0;
   ranks->collections = host->stats.collections;
   ranks->wants_collection = false;
   host->stats.global_collections++;

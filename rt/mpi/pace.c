@@ -11,6 +11,7 @@ enum {
   MAX_WAITING_CELLS = 1 << 18,
   ROUNDS_OF_ROOM = 16,       // That a receiver must have, if every rank sends it all that it may.
   TOLERATED_SHARES = 2,      // Of that room, in one round.
+  EXCESSES_IN_ROOM = 4,      // Packets beyond that may fill such a part of it, if they are named.
   OPEN_PROXY_PATIENCE = 256, // Slices.
 };
 
@@ -35,8 +36,19 @@ void acti_pace_note_packets(ActHost *host) {
   ranks->resting_rounds = (uint32_t)acti_min_u64(ranks->resting_rounds + excess, ROUNDS_OF_ROOM);
 }
 
+// By the time that memory is short, every other rank may have sent one more such message.
+static void note_excess(ActHost *host) {
+  ActRanks *ranks = host->ranks;
+  for (uint32_t rank = 0; rank < host->seat.rank_count; rank++)
+    if (ranks->peers[rank].last.cells > TOLERATED_SHARES * share_of_room(host))
+      ranks->excess_cells += ranks->peers[rank].last.cells;
+  ranks->wants_collection |=
+      ranks->names.count && ranks->excess_cells > host->usable_cells / EXCESSES_IN_ROOM;
+}
+
 void acti_pace_note_round(ActHost *host) {
   ActRanks *ranks = host->ranks;
+  note_excess(host);
   ranks->resting_rounds -= ranks->resting_rounds != 0;
   uint32_t longest = ranks->has_movable ? MAX_SPREADING_SLICE_NS : MAX_SLICE_NS;
   ranks->slice_ns =

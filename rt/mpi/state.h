@@ -49,6 +49,7 @@ struct ActRanks {
   uint64_t cells_before_slice;
   uint64_t next_gift;      // The earliest time for one.
   uint32_t resting_rounds; // In which it runs nothing, since it has sent too much at once.
+  uint64_t excess_cells;   // Of the packets that were too much, since the last global collection.
   int status;              // Once it is over.
   int end_status;          // This rank's own.
   ActText fault;           // Another rank's.
