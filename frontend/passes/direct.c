@@ -32,9 +32,11 @@ static uint64_t count_runs(const IrLoops *loops, const IrBlock *block, uint64_t 
 
 // A join's body is spread over the messages that it waits for. The blocks are in reverse postorder.
 static bool is_light(Arena *arena, const IrFunction *function) {
+  if (function->kind != IR_MESSAGE)
+    return false;
   uint64_t limit = MAX_LIGHT_WORK * (uint64_t)larger(function->side.count, 1), in_loops = 0;
   IrLoops loops = ir_loops(arena, function);
-  if (function->kind != IR_MESSAGE || loops.is_irreducible)
+  if (loops.is_irreducible)
     return false;
   ir_count_trips(arena, function, &loops);
   Weight *before = ARENA_ARRAY(arena, Weight, function->blocks.count);

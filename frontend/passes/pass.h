@@ -89,11 +89,14 @@ void strip_mine_loops(Pass *pass);
 // By local: only NEW_IDLE writes it, so the stores through it are an inlined constructor's.
 const bool *find_idle_actors(Arena *arena, const IrFunction *function);
 
-// ---- elide.c ----
+// ---- inline.c ----
 
 uint64_t aggregate_bytes(const IrFunction *function);
 // Whether a caller may take in so many bytes of an inlined function's aggregates.
 bool frame_has_room(uint64_t bytes, bool is_recursive, bool is_sole_copy);
+
+// ---- elide.c ----
+
 uint64_t field_bytes(const IrClass *class);
 // Gives the constructor a local for each field, zeroed by an instruction at its start, to use
 // instead. Returns the index of the first.

@@ -1,7 +1,7 @@
 // Keeps the fields that a loop uses in locals while it runs. LLVM cannot, since polls and sends are
 // in its way. No one can tell: an actor's fields are its own, even while it is suspended. Only a
-// helper sees them, so they are written back before a call of one, and read again after. So does
-// the collector, for which a reference that the loop replaces is cleared meanwhile.
+// helper sees them, so they are written back before a call of one, and read again after. The
+// collector sees them too, so a reference that the loop replaces is cleared meanwhile.
 #include "frontend/ir/loops.h"
 #include "frontend/passes/pass.h"
 
@@ -93,22 +93,27 @@ static void access_field(const Promoter *p, IrInst *inst, const Field *field) {
                            .type = field->local.type};
 }
 
+static void store_field(const Promoter *p, IrBlock *block, const Field *field, IrValue value) {
+  access_field(p, ir_append(p->pass->module, block, IR_STORE, (IrValue){0}, &value, 1), field);
+}
+
+static void load_field(const Promoter *p, IrBlock *block, const Field *field) {
+  IrModule *module = p->pass->module;
+  access_field(p, ir_append(module, block, IR_LOAD, field->local, NULL, 0), field);
+  if (!field->is_written || !field->local.type->has_refs)
+    return;
+  IrValue zero = ir_local_new(module, p->function, NULL, field->local.type);
+  ir_append(module, block, IR_ZERO, zero, NULL, 0);
+  store_field(p, block, field, zero);
+}
+
 // Appends a LOAD of every field, or a STORE of those that the loop writes.
 static void move_fields(Promoter *p, IrBlock *block, IrOpcode op) {
-  IrModule *module = p->pass->module;
-  for (uint32_t i = 0; i < p->field_count; i++) {
-    const Field *field = &p->fields[i];
-    IrValue stored = field->local;
+  for (const Field *field = p->fields; field < p->fields + p->field_count; field++)
     if (op == IR_LOAD)
-      access_field(p, ir_append(module, block, IR_LOAD, field->local, NULL, 0), field);
-    if (!field->is_written || (op == IR_LOAD && !stored.type->has_refs))
-      continue;
-    if (op == IR_LOAD) {
-      stored = ir_local_new(module, p->function, NULL, stored.type);
-      ir_append(module, block, IR_ZERO, stored, NULL, 0);
-    }
-    access_field(p, ir_append(module, block, IR_STORE, (IrValue){0}, &stored, 1), field);
-  }
+      load_field(p, block, field);
+    else if (field->is_written)
+      store_field(p, block, field, field->local);
 }
 
 static IrBlock *moves_then_jump(Promoter *p, IrOpcode op, IrBlock *target) {

@@ -77,9 +77,12 @@ static void visit_store(Tracker *t, IrInst *inst, Field *field) {
     t->has_changed = true;
   }
   if (!is_same)
-    *field = (Field){t->stretch, inst,
-                     value,      value.kind == IR_VALUE_LOCAL ? t->writes[value.index] : 0,
-                     t->pauses,  field->is_clear};
+    *field = (Field){.stretch = t->stretch,
+                     .unseen = inst,
+                     .value = value,
+                     .value_writes = value.kind == IR_VALUE_LOCAL ? t->writes[value.index] : 0,
+                     .pauses = t->pauses,
+                     .is_clear = field->is_clear};
 }
 
 static void visit_access(Tracker *t, IrInst *inst) {

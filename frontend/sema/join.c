@@ -6,7 +6,7 @@
 
 // An array of more messages is put together in a loop.
 enum { UNROLLED_COUNT = 8 };
-// Of two messages' arguments. With more, storing the second's costs more than a branch.
+// Of two messages' arguments. With more, storing the second's may cost more than a branch.
 enum { MAX_BRANCHLESS_BYTES = 32 };
 
 typedef struct {
@@ -198,10 +198,20 @@ static void run(const Builder *b, Step *block, Term *term) {
   step_add(b->c, block, step_new(b->c, STEP_TERM, term));
 }
 
+static Term *keep(const Builder *b, Step *block, const char *name, Term *value) {
+  Local *local = local_temporary(b->c, name, value->type);
+  step_add(b->c, block, step_declare(b->c, local, value));
+  return term_local(b->c, local, b->span);
+}
+
+static void assign(const Builder *b, Step *block, Term *to, Term *value) {
+  run(b, block, term_assign(b->c, to, value, b->span));
+}
+
 static void add_to(const Builder *b, Step *block, Slot *slot, int amount) {
   Term *sum = term_op(b->c, IR_ADD, slot->type, field(b, slot), number(b, slot->type->kind, amount),
                       b->span);
-  run(b, block, term_assign(b->c, field(b, slot), sum, b->span));
+  assign(b, block, field(b, slot), sum);
 }
 
 static void note_waiting(const Builder *b, Step *block, const Side *side, Term *change) {
@@ -238,16 +248,6 @@ static Term *all_arguments(const Builder *b, const Side *side, uint32_t param, T
   for (uint32_t i = 0; i + 1 < side->count; i++)
     term_add(c, array, element_of(b, side->held.items[param], number(b, TYPE_INT, i)));
   return term_add(c, array, last);
-}
-
-static Term *keep(const Builder *b, Step *block, const char *name, Term *value) {
-  Local *local = local_temporary(b->c, name, value->type);
-  step_add(b->c, block, step_declare(b->c, local, value));
-  return term_local(b->c, local, b->span);
-}
-
-static void assign(const Builder *b, Step *block, Term *to, Term *value) {
-  run(b, block, term_assign(b->c, to, value, b->span));
 }
 
 // As gather(), for a count of 2. Both messages store their arguments and flip the count, so the
@@ -324,7 +324,7 @@ static void wait_for_others(const Builder *b, Step *block, const Side *side, Ter
       is_empty = term_op(c, IR_OR, truth, is_empty, is_own, b->span);
     }
     Term *either = term_op(c, IR_OR, truth, term_local(c, lacks, b->span), is_empty, b->span);
-    run(b, block, term_assign(c, term_local(c, lacks, b->span), either, b->span));
+    assign(b, block, term_local(c, lacks, b->span), either);
   }
   Step *early = add_early_exit(b, block, term_local(c, lacks, b->span));
   Term *set = term_new(c, TERM_AGGREGATE, side->set, b->span);
