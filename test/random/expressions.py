@@ -273,11 +273,14 @@ def creation(g, t, depth):
     if not g.body.has_effects or g.body.routine.is_pure or not g.body.affords(constructor.cost):
         return None
     g.body.charge(constructor.cost)
-    args = arguments(g, constructor.params, depth)
+    return new(g, t, constructor, arguments(g, constructor.params, depth))
 
+
+def new(g, t, constructor=None, args=()):
     def run(frame):
         actor = Actor()
-        frame.machine.send(constructor, actor, [arg.run(frame) for arg in args])
+        if constructor:
+            frame.machine.send(constructor, actor, [arg.run(frame) for arg in args])
         return actor
     return Expr(t, g.placed(f"new {t}({', '.join(arg.text for arg in args)})"), run)
 

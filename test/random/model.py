@@ -3,11 +3,11 @@
 The machine handles messages first in, first out. That is one legal order, and the programs are
 built so that every legal order gives the same lines: see program.py.
 """
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, field
 from typing import Callable, NamedTuple, Optional
 
-from values import Type
+from values import ULONG, Type
 
 # What a statement's closure returns, if not None, to leave the statements around it.
 BREAK, CONTINUE, RETURN = "break", "continue", "return"
@@ -42,6 +42,10 @@ class Variable(NamedTuple):
     is_writable: bool = True
 
 
+LOCAL_DIGEST = Variable("h", ULONG, is_writable=False)
+FIELD_DIGEST = Variable("h", ULONG, "fields", is_writable=False)
+
+
 @dataclass
 class Routine:
     """A function, a helper, a message or a constructor."""
@@ -62,11 +66,13 @@ class Class:
     constructor: Optional[Routine] = None
     messages: list = field(default_factory=list)
     helpers: list = field(default_factory=list)
+    joins: list = field(default_factory=list)  # Their sides are among the messages.
     holds_own: bool = False  # Its held messages come from itself, and not from its maker.
 
 
 class Actor:
-    def __init__(self):
+    def __init__(self, methods=()):
+        self.methods = dict(methods)  # By name, those that it runs instead of what a send names.
         self.fields = {"credited": 0, "most": 0, "marks": 0, "least": 1000}
 
 
@@ -83,6 +89,7 @@ class Machine:
         self.steps_left = max_steps
         self.globals, self.output, self.host = {}, [], Actor()
         self.ready, self.held = deque(), []
+        self.waiting = Counter()  # For each join, the messages with arguments in its queues.
 
     def spend(self, steps):
         self.steps_left -= steps
@@ -97,6 +104,7 @@ class Machine:
 
     def send(self, routine, actor, values, is_later=False):
         copies = [value.copy() if isinstance(value, (list, dict)) else value for value in values]
+        routine = actor.methods.get(routine.name, routine)
         (self.held if is_later else self.ready).append((routine, actor, copies))
 
     def finish(self):
@@ -143,6 +151,13 @@ def simple(text, action):
     return Stmt([text], run)
 
 
+def assigning(variable, value, target=None, declares=False):
+    """`target` is the variable's text, if its name will not do."""
+    name, home = variable.name, variable.home
+    return simple(f"{f'{variable.type} ' * declares}{target or name} = {value.text};",
+                  lambda frame: getattr(frame, home).__setitem__(name, value.run(frame)))
+
+
 def sequence(statements):
     runs = [statement.run for statement in statements]
 
@@ -160,6 +175,21 @@ def indented(statement):
 
 def braced(head, body, tail="}"):
     return [f"{head} {{".lstrip(), *indented(body), tail]
+
+
+def signature(routine):
+    params = (f"{'ref ' * (p.name in routine.refs)}{p.type} {p.name}" for p in routine.params)
+    return f"{routine.name}({', '.join(params)})"
+
+
+def method(routine, body):
+    """Gives the routine its body, and returns its lines."""
+    routine.run = body.run
+    return braced(signature(routine), body)
+
+
+def actor_class(name, members):
+    return braced(f"Actor {name}", Stmt(members, None))
 
 
 def guarded(test, body):

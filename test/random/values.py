@@ -51,7 +51,8 @@ def with_size(element, size):
 
 
 def fixed_of(element, count):
-    return Type("fixed", with_size(element, count), element=element, count=count)
+    name = f"({element})[{count}]" if element.kind == "const" else with_size(element, count)
+    return Type("fixed", name, element=element, count=count)
 
 
 def array_of(element):
