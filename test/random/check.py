@@ -9,6 +9,8 @@
                                    them on a GPU, and needs only Python.
 
 With --ranks N, the first three place actors with `@`, and run the programs on N ranks.
+The programs of odd seeds have joins, and --joins skips the others. The back end `seeded` is the CPU
+under --act-seed, which needs a single rank.
 """
 import argparse
 import json
@@ -37,9 +39,9 @@ def seeds_of(text):
 
 def case_of(seed, drawn):
     pick = random.Random(seed).choice
+    heaps = ["3M", "4M", "8M", "3M" if program.has_joins(seed) else "64M"]
     return Case(seed, [line.decode("latin-1") for line in drawn.output], drawn.fault_line,
-                [f"--act-heap={pick(['3M', '4M', '8M', '64M'])}",
-                 f"--act-threads={pick([1, 2, 4])}"])
+                drawn.waiting, [f"--act-heap={pick(heaps)}", f"--act-threads={pick([1, 2, 4])}"])
 
 
 def build(args, drawn, level, folder):
@@ -63,6 +65,8 @@ def failures(args, seed, drawn, folder, only=None):
             continue
         for backend in only[1:] if only else args.backends:
             environment = {"ACT_DEVICE": backend.replace("sim", "gpu"), "ACT_SIM_SEED": str(seed)}
+            if backend == "seeded":
+                environment.update(ACT_DEVICE="cpu", ACT_SEED=str(seed))
             if backend in ("sim", "alternate"):
                 environment["LD_LIBRARY_PATH"] = str(args.build / "sim")
                 environment["TEST_SIMULATOR_DIR"] = environment["LD_LIBRARY_PATH"]
@@ -144,13 +148,19 @@ def main():
         if action is not show:
             command.add_argument("build", type=lambda path: Path(path).resolve())
             command.add_argument("--levels", type=lambda text: text.split(","), default="O0,O2")
-            command.add_argument("--backends", type=lambda text: text.split(","), default="cpu,sim")
+            command.add_argument("--backends", type=lambda text: text.split(","))
+        if action in (test, batch):
+            command.add_argument("--joins", action="store_true")
         command.add_argument("seeds", type=seeds_of)
         if action is batch:
             command.add_argument("out", type=Path)
         else:
             command.add_argument("--ranks", type=int, default=1)
     args = parser.parse_args()
+    if args.action is not show and not args.backends:
+        args.backends = ["cpu", "sim"] + ["seeded"] * (getattr(args, "ranks", 1) == 1)
+    if getattr(args, "joins", False):
+        args.seeds = list(filter(program.has_joins, args.seeds))
     with tempfile.TemporaryDirectory() as folder:
         return args.action(args, Path(folder))
 

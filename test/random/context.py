@@ -40,6 +40,7 @@ class Context(random.Random):
         self.placer = placer  # Or None. It is apart, so that places change nothing else.
         self.dropped, self.parts, self.names = dropped, 0, 0
         self.elements = []  # The program's own types that may be elements and members.
+        self.wide = []  # Those of them that are there for joins, if the program has any.
         self.containers = []  # Its growable arrays and maps.
         self.functions, self.classes, self.constants = [], [], []
         self.samples = {}  # For each type with no literal, a function from an int to a value.

@@ -4,6 +4,7 @@ Each class and function knows only those drawn before it, so every program ends.
 depend on the order of messages, because:
 - an actor takes messages from its maker only, and held ones from either its maker or itself;
 - `credit` and `lower`, which anyone may send, commute, and only held messages see their results;
+- the joins of feeds.py and trees.py, which have several senders, follow rules of their own;
 - lines that start with "host" are in order, and the rest are compared as a set.
 """
 import random
@@ -11,19 +12,24 @@ from dataclasses import dataclass
 from typing import Optional
 
 import expressions as e
+import joins as j
 import statements as s
 import values as v
 from context import Body, Context
 from declared_types import digest_functions, draw_types
-from model import (Class, Expr, Machine, Routine, Stmt, Unfit, Variable, braced, guarded, indented,
-                   read, sequence, simple)
+from feeds import draw_feed
+from model import (FIELD_DIGEST, LOCAL_DIGEST, Class, Expr, Machine, Routine, Stmt, Unfit, Variable,
+                   actor_class, braced, guarded, method, read, sequence, signature, simple)
+from trees import draw_tree
 
 MAX_STEPS = 250_000
 PHASES = 24  # More than any chain of held messages.
-LOCAL_DIGEST = Variable("h", v.ULONG, is_writable=False)
-FIELD_DIGEST = Variable("h", v.ULONG, "fields", is_writable=False)
 CREDITED = Expr(v.ULONG, "mix(mix(credited, (ulong)most), marks)", lambda frame: v.mix(
     v.mix(frame.fields["credited"], frame.fields["most"]), frame.fields["marks"]))
+# How many ordinary classes, feeds and trees a program with joins has. Some passes apply only where
+# little else is hot, so a feed or a tree is often alone.
+JOIN_MIXES = {(0, 0, 1): 4, (0, 1, 0): 2, (0, 3, 0): 3, (0, 2, 1): 4, (0, 1, 2): 2, (1, 1, 1): 2,
+              (2, 1, 0): 3}
 # Each faults when `zero` is 0.
 FAULTS = ["int x = 1 / zero; host.credit((ulong)x);", "int[] a = new int[2]; a[zero - 1] = 1;",
           "Actor a = null; a.credit(1);", "assert(zero != 0);", "int[] a = new int[zero - 1];",
@@ -37,16 +43,12 @@ class Program:
     text: str
     output: list  # Its lines, as bytes.
     fault_line: Optional[int]  # Where it ends with a fault, if it does.
+    waiting: dict  # How many messages with arguments are left in each join that has some.
     parts: int  # How many there are to drop.
 
 
 def draw_params(g, draw_type, most=4):
     return [Variable(g.name("p"), draw_type()) for _ in range(g.randint(0, most))]
-
-
-def signature(routine):
-    params = (f"{'ref ' * (p.name in routine.refs)}{p.type} {p.name}" for p in routine.params)
-    return f"{routine.name}({', '.join(params)})"
 
 
 def fill(g, routine, head, size, start=()):
@@ -95,10 +97,24 @@ def draw_fields(g, owner, is_plain):
     return sequence(steps)
 
 
-def draw_method(g, owner, routine, budget, size, start=()):
+def enter_method(g, owner, routine, budget):
     g.body = Body(routine, budget, g.constants + routine.params + owner.fields, FIELD_DIGEST, owner,
                   reports=True, later_targets=list(owner.messages) * owner.holds_own)
+
+
+def draw_method(g, owner, routine, budget, size, start=()):
+    enter_method(g, owner, routine, budget)
     return fill(g, routine, "", size, start)
+
+
+def draw_member_join(g, owner):
+    """Its sides are sent to wherever other messages are, so some are left waiting."""
+    join = j.draw_join(g, owner.type.name)
+    enter_method(g, owner, join.body, g.choice([40, 400]))
+    lines = j.draw_body(g, join)
+    owner.messages += [side.message for side in join.sides]
+    owner.joins.append(join)
+    return lines if g.keeps() else []
 
 
 def draw_plain_constructor(g, owner, makes_others):
@@ -113,8 +129,7 @@ def draw_plain_constructor(g, owner, makes_others):
     if makes_others or g.chance(0.4):
         body = sequence([body, guarded(e.condition(g), s.sending(
             s.THIS, s.CREDIT, [e.pure(g, v.ULONG)]) if g.chance(0.3) else s.call_back(g))])
-    routine.run = body.run
-    return braced(signature(routine), body)
+    return method(routine, body)
 
 
 def draw_class(g, budget):
@@ -127,6 +142,9 @@ def draw_class(g, budget):
     lines = list(fields.lines)
     for _ in range(g.randint(0, 2)):
         lines += draw_function(g, owner)
+    if g.wide and style in ("plain", "busy"):
+        for _ in range(g.choice([1, 1, 2])):
+            lines += draw_member_join(g, owner)
     for _ in range(g.randint(style == "busy", 3) if style in ("plain", "busy") else 0):
         routine = Routine(g.name("m"), draw_params(g, g.message_type), cost=4)
         drawn = draw_method(g, owner, routine, g.choice([40, 400, budget]), g.randint(1, 8))
@@ -144,7 +162,7 @@ def draw_class(g, budget):
     owner.constructor.run = sequence([fields, Stmt([], owner.constructor.run)]).run
     g.classes.append(owner)
     lines[:0] = s.commuting_members(is_host=False)
-    return braced(f"Actor {name}", Stmt(lines, None)) if g.keeps() else []
+    return actor_class(name, lines) if g.keeps() else []
 
 
 def draw_constants(g):
@@ -189,19 +207,28 @@ def clock(g, faults):
         "}"]
 
 
-def draw_host(g, setup, faults):
+def draw_join_users(g, feeds, trees):
+    """Returns the declarations of feeds and trees, their part of the Host, and their starts."""
+    members = []
+    drawn = [draw_feed(g, members, at == 0 and g.chance(0.3)) for at in range(feeds)]
+    drawn += [draw_tree(g, members) for _ in range(trees)]
+    return ([line for lines, _ in drawn for line in lines], members,
+            [start for _, start in drawn if g.keeps()])
+
+
+def draw_host(g, setup, faults, members, starts):
     owner = Class(v.Type("child", "Host"), constructor=Routine("Host", []))
     fields = draw_fields(g, owner, is_plain=True)
     helper = draw_function(g, owner)
     tick, tick_lines = clock(g, faults)
     main = Routine("main", [])
-    start = [setup, s.sending(s.THIS, tick, [e.number(PHASES)], is_later=True)]
+    start = [setup, s.sending(s.THIS, tick, [e.number(PHASES)], is_later=True), *starts]
     g.body = Body(main, 30_000, g.constants + owner.fields, FIELD_DIGEST, owner, reports=True)
     start += [exercise(g, target) for target in reversed(g.classes)]
     main_lines = fill(g, main, "", g.randint(3, 10), start)
     main.run = sequence([fields, Stmt([], main.run)]).run
     lines = s.commuting_members(is_host=True) + fields.lines + helper + main_lines + tick_lines
-    return main, ["Actor Host {", *indented(Stmt(lines, None)), "}"]
+    return main, actor_class("Host", lines + members)
 
 
 def exercise(g, target):
@@ -224,10 +251,16 @@ def use_actor(g, target):
     steps = [simple(f"{target.type} {child.name} = {made.text};",
                     lambda frame: frame.locals.__setitem__(child.name, made.run(frame)))]
     with g.scope(has_effects=False):
-        for routine in target.messages:
+        steps += [step for join in target.joins for step in j.wave(g, read(child), join)]
+        sides = [side.message for join in target.joins for side in join.sides]
+        for routine in (routine for routine in target.messages if routine not in sides):
             g.body.charge(routine.cost)
             steps.append(s.sending(read(child), routine, e.arguments(g, routine.params, 2)))
     return steps
+
+
+def has_joins(seed):
+    return seed % 2 == 1
 
 
 def draw(name, dropped=frozenset(), has_places=False):
@@ -235,22 +268,27 @@ def draw(name, dropped=frozenset(), has_places=False):
     g = Context(name)
     g.start(dropped, random.Random(f"{name} places") if has_places else None)
     lines = ['import "prelude.act";', "extern ulong strlen(string s);", *draw_types(g)]
+    with_joins = has_joins(int(name.partition("/")[0]))
+    lines += j.draw_wide_types(g) if with_joins else []
     declarations, setup = draw_constants(g)
     lines += declarations
-    for level in range(g.randint(1, 4)):
+    classes, feeds, trees = g.weighted(JOIN_MIXES) if with_joins else (g.randint(1, 4), 0, 0)
+    for level in range(classes):
         for _ in range(g.randint(0, 3)):
             lines += draw_function(g)
         lines += draw_class(g, g.choice([300, 4000, 16000]))
+    users, members, starts = draw_join_users(g, feeds, trees)
     fault = g.choice(FAULTS) if g.chance(0.15) else None
-    main, host = draw_host(g, setup, fault is not None)
-    lines += host + digest_functions(g)
+    main, host = draw_host(g, setup, fault is not None, members, starts)
+    lines += users + host + digest_functions(g)
     lines.append("Actor Echo { Echo(Actor to, long amount) { to.lower(amount); } }")
     if fault:
         lines.append(f"Actor Last {{ fail(int zero) {{ {fault} }} }}")
-    machine = Machine(MAX_STEPS)
+    machine = Machine(MAX_STEPS * (3 if with_joins else 1))
     machine.send(main, machine.host, [])
     machine.finish()
-    return Program("\n".join(lines) + "\n", machine.output, fault and len(lines), g.parts)
+    return Program("\n".join(lines) + "\n", machine.output, fault and len(lines),
+                   dict(+machine.waiting), g.parts)
 
 
 def first_fit(seed, has_places=False):

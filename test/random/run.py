@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -13,12 +14,14 @@ from pathlib import Path
 from typing import NamedTuple, Optional
 
 SECONDS = 120
+LEFT_WAITING = re.compile(r"^.*warning: (\d+) messages? .* the join (.+?) at .*$", re.MULTILINE)
 
 
 class Case(NamedTuple):
     seed: int
     lines: list
     fault_line: Optional[int]
+    waiting: dict
     options: list
 
 
@@ -39,13 +42,17 @@ def problem_of(case, executable, environment, faults, launcher=()):
                               timeout=SECONDS)
     except subprocess.TimeoutExpired:
         return "does not end"
-    error = done.stderr.decode("latin-1").removeprefix(executable.name + ": ").strip()
+    error = done.stderr.decode("latin-1")
+    waiting = {join: int(count) for count, join in LEFT_WAITING.findall(error)}
+    error = LEFT_WAITING.sub("", error).strip().removeprefix(executable.name + ": ")
     if case.fault_line:
         is_right = done.returncode == 1 and f"random.act:{case.fault_line}" in error
     else:
         is_right = done.returncode == 0 and not error
     if not is_right:
         return f"ends with status {done.returncode}: {error[:400]}"
+    if not case.fault_line and waiting != case.waiting:
+        return f"leaves the wrong number of messages waiting: {waiting} for {case.waiting}"
     faults.add(error)
     if len(faults) > 1:
         return f"faults in different words: {sorted(faults)}"
