@@ -27,6 +27,7 @@ static bool build(Unit *unit, const Plan *plan, const CodegenOptions *options, b
   compile_functions(unit, is_gpu ? SIDE_GPU : SIDE_CPU);
   if (is_gpu) {
     define_gpu_steps(unit);
+    remark_on_shortcuts(unit);
     for (uint32_t i = plan->first_pipeline; i < plan->methods.count; i++)
       define_pipeline(unit, &plan->methods.items[i]);
   } else {
@@ -104,8 +105,10 @@ CodegenResult codegen_run(const IrModule *module, const CodegenOptions *options)
   CodegenResult result = {.error = plan_program(&plan, module)};
   if (result.error)
     return result;
-  if (options->opt_level)
+  if (options->opt_level) {
     plan_sprinters(&plan);
+    plan_shortcuts(&plan);
+  }
   start_llvm();
   Job gpu = {0}, process = {0};
   result = generate(&gpu, &process, &plan, options);

@@ -118,6 +118,7 @@ void gen_inst(Gen *g, const IrInst *inst) {
   case IR_ADDRESS: gen_address(g, inst); break;
   case IR_ALLOC:
   case IR_THAW:
+  case IR_RECYCLE:
   case IR_COPY_ELEMENTS:
   case IR_ATOMIC_LOAD:
   case IR_ATOMIC_MIN:

@@ -41,6 +41,7 @@ typedef struct {
   LLVMValueRef sprint;                   // In a function that runs in lockstep,
   Lockstep *lockstep;                    // where `exit` ends the round.
   LLVMValueRef last_actor, last_address; // Slots, for record_address().
+  bool is_surely_young;                  // `this`, in a shortcut.
   LLVMBasicBlockRef next_message; // Where a function that drains a mailbox goes as it returns.
   OwnFields *own_fields;
   FunctionDebug *debug;         // NULL without -g.
@@ -67,6 +68,8 @@ LLVMBasicBlockRef gen_block(const Gen *g, const char *name);
 void gen_at(const Gen *g, LLVMBasicBlockRef block);
 // Jumps to the block, and goes on there.
 void gen_enter(const Gen *g, LLVMBasicBlockRef block);
+// Says of each of its successors whether it is likely.
+void gen_weigh(const Gen *g, LLVMValueRef branch, const bool *is_likely);
 // Branches, and goes on where the condition holds, which is the likely case.
 void gen_expect(const Gen *g, LLVMValueRef condition, LLVMBasicBlockRef otherwise);
 // `signature` has a letter for the result and for each parameter: v void, b bool, i 32 bits, l 64
@@ -176,6 +179,9 @@ void gen_unlocked_inst(const Gen *g, const IrInst *inst);
 // post.c
 
 void gen_post_inst(Gen *g, const IrInst *inst);
+// The two halves of a SEND that takes no shortcut.
+void gen_count_message(Gen *g);
+void gen_send(Gen *g, const IrInst *inst);
 void store_args(const Gen *g, Address to, const Record *layout, const IrValue *args);
 
 // direct.c
@@ -188,6 +194,11 @@ LLVMValueRef gen_message_status(const Gen *g, const IrFunction *function, LLVMVa
 // a call ends in, or NULL.
 LLVMBasicBlockRef gen_try_direct(const Gen *g, const IrInst *inst, uint32_t method,
                                  LLVMValueRef target, bool is_spawn);
+
+// inline_join.c
+
+// Compiles a SEND, if it has shortcuts here. Else returns false.
+bool gen_inline_join(Gen *g, const IrInst *send);
 
 // pipeline.c
 

@@ -36,6 +36,8 @@ static LLVMValueRef allocate(Gen *g, const IrInst *inst, IrValue count, bool is_
   gen_at(g, retry);
   const IrType *type = inst->dst.type;
   const char *name = "act_lane_new_buffer";
+  if (g->side == SIDE_CPU && inst->is_recycled)
+    name = "act_lane_new_recycled";
   if (g->side == SIDE_HOST)
     name = type->is_shared ? "act_host_new_buffer" : "act_host_new_private_buffer";
   if (g->side == SIDE_HOST && inst->is_for_device) {
@@ -80,11 +82,19 @@ static void copy_elements(const Gen *g, const IrValue *args) {
   gen_enter(g, done);
 }
 
+// The GPU leaves it to the collector.
+static void recycle(const Gen *g, IrValue buffer) {
+  if (g->side == SIDE_CPU)
+    RUNTIME(g, "act_lane_recycle", "vLii", operand(g, buffer),
+            gen_i32(g, buffer.type->element->size));
+}
+
 void gen_heap_inst(Gen *g, const IrInst *inst) {
   bool is_host = g->side == SIDE_HOST;
   switch (inst->op) {
   case IR_ALLOC: set_dst(g, inst, allocate(g, inst, inst->args[0], !inst->is_unzeroed)); break;
   case IR_THAW: set_dst(g, inst, thaw(g, inst)); break;
+  case IR_RECYCLE: recycle(g, inst->args[0]); break;
   case IR_COPY_ELEMENTS: copy_elements(g, inst->args); break;
   case IR_ATOMIC_LOAD:
     set_dst(g, inst,

@@ -64,6 +64,8 @@ Address record_address(const Gen *g, LLVMValueRef ref, const Record *record) {
   Address address = object_address(g, ref);
   if (!may_be_young(g, record))
     return address;
+  if (g->is_surely_young)
+    return (Address){RUNTIME(g, "act_sprint_young_actor", "si", ref), ACT_CELL_BYTES / 2, NULL};
   LLVMTypeRef pointer = g->unit->pointer;
   LLVMBasicBlockRef find = gen_block(g, "find"), done = gen_block(g, "");
   LLVMValueRef last = LLVMBuildLoad2(g->b, g->unit->i32, g->last_actor, "");

@@ -37,6 +37,22 @@ typedef struct {
   ActPromise promise;
 } Method;
 
+enum { MAX_SHORTCUTS = 4, MAX_SHORTCUT_STEPS = 48 };
+
+typedef struct {
+  const IrInst *inst;
+  uint32_t note;
+  bool outcome;          // Of a BRANCH.
+  bool is_zero_at_first; // It loads from a field that nothing but sides change.
+} ShortcutStep;
+
+// One way through a side of a join, without the jumps.
+typedef struct {
+  uint32_t count;
+  ShortcutStep steps[MAX_SHORTCUT_STEPS];
+  const IrInst *onward; // The SEND that it ends with, or NULL.
+} Shortcut;
+
 typedef struct {
   uint32_t method, fresh_method, local_method; // 0 if it is never sent that way.
   uint32_t pipeline;                           // Its method, if a PARALLEL runs it.
@@ -50,6 +66,8 @@ typedef struct {
   bool watches;         // It may use an accumulated field of its class other than by accumulating.
   uint32_t accumulator; // Of an accumulating method: the first that it uses, plus 1.
   uint32_t callback;    // As in ActSignature.
+  uint32_t shortcut_count;
+  Shortcut *shortcuts;
 } FunctionPlan;
 
 typedef struct {
@@ -75,7 +93,8 @@ typedef struct {
   ActRef globals_ref, waiting_ref, *data_refs;
   uint32_t static_cells;
   uint32_t bytes_shape, texts_shape, bound_shape;
-  bool has_identity; // See ACT_ACTOR_IDENTITY.
+  bool has_young_shortcuts; // Each message that a young actor can get has one that ends there.
+  bool has_identity;        // See ACT_ACTOR_IDENTITY.
   uint32_t frame_bytes, device_frame_bytes;
   bool has_local_arrays;              // Device code indexes one, so it can use many registers.
   uint32_t device_size, device_posts; // Instructions.
@@ -126,6 +145,13 @@ const char *describe_program(const Plan *plan);
 
 // Follows plan_methods().
 void plan_needs(Plan *plan);
+
+// shortcuts.c
+
+// Follows plan_sprinters().
+void plan_shortcuts(Plan *plan);
+// A shortcut's other steps change only locals, and may all come before these.
+bool is_put_off_in_shortcut(const IrInst *inst);
 
 // sprinters.c
 

@@ -255,7 +255,7 @@ static void post_new(Gen *g, const IrInst *inst) {
     set_dst(g, inst, actor);
 }
 
-static void post_send(Gen *g, const IrInst *inst) {
+void gen_send(Gen *g, const IrInst *inst) {
   if (g->plan->functions[inst->function->id].watches && (inst->is_later || g->side == SIDE_HOST))
     RUNTIME(g, "act_lane_watch", "vLb", gen_bool(g, inst->is_later));
   uint32_t number = send_method(g->plan, inst);
@@ -278,17 +278,23 @@ static void post_print(Gen *g, const IrInst *inst) {
   RUNTIME(g, "act_host_print", "vLip", gen_i32(g, g->note), args.pointer);
 }
 
+void gen_count_message(Gen *g) {
+  LLVMValueRef count = LLVMBuildLoad2(g->b, g->unit->i64, g->messages, "");
+  LLVMBuildStore(g->b, LLVMBuildAdd(g->b, count, gen_i64(g, 1), ""), g->messages);
+  g->counts_messages = true;
+}
+
 void gen_post_inst(Gen *g, const IrInst *inst) {
-  if (inst->op != IR_PRINT && !(inst->op == IR_NEW_IDLE && inst->is_deferred)) {
-    LLVMValueRef count = LLVMBuildLoad2(g->b, g->unit->i64, g->messages, "");
-    LLVMBuildStore(g->b, LLVMBuildAdd(g->b, count, gen_i64(g, 1), ""), g->messages);
-    g->counts_messages = true;
-  }
+  if (inst->op != IR_PRINT && !(inst->op == IR_NEW_IDLE && inst->is_deferred))
+    gen_count_message(g);
   switch (inst->op) {
   case IR_PRINT: post_print(g, inst); break;
   case IR_NEW_IDLE: set_dst(g, inst, new_actor(g, inst)); break;
   case IR_NEW: (inst->is_placed ? post_placed : post_new)(g, inst); break;
-  case IR_SEND: post_send(g, inst); break;
+  case IR_SEND:
+    if (!gen_inline_join(g, inst))
+      gen_send(g, inst);
+    break;
   default: break; // IR_SKIP_SEND.
   }
 }

@@ -50,6 +50,16 @@ void unit_remark(const Unit *unit, const IrFunction *function, const char *pass,
 // Closing it again does nothing.
 void unit_close(Unit *unit);
 
+// frequencies.c
+
+// Of the GPU's module, once it is optimised.
+void hint_frequencies(const Unit *unit);
+
+// inline_join.c
+
+// Those of the CPU too.
+void remark_on_shortcuts(const Unit *unit);
+
 // halves.c
 
 // Before the GPU's module is optimised: marks the functions that may get the program's code.

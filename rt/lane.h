@@ -16,6 +16,10 @@ void act_lane_free_box(ActLane *lane, ActRef box, uint32_t cells, uint32_t statu
 // A buffer with its header. On ACT_NULL the caller suspends, and asks again when it is resumed.
 ActRef act_lane_new_buffer(ActLane *lane, uint32_t shape, uint32_t count, uint32_t element_bytes,
                            bool is_zeroed, uint32_t site);
+// On the CPU: the same for one element, in cells that are handed back and reused like a box's.
+ActRef act_lane_new_recycled(ActLane *lane, uint32_t shape, uint32_t count, uint32_t element_bytes,
+                             bool is_zeroed, uint32_t site);
+void act_lane_recycle(ActLane *lane, ActRef buffer, uint32_t element_bytes);
 // On the GPU: copies the 16 bytes at a multiple of 16, in one load that no optimiser moves.
 void act_lane_fetch(uint32_t *to, const ACT_GLOBAL uint32_t *from);
 // As memmove, for addresses and a length that are multiples of `align`.
@@ -60,6 +64,10 @@ bool act_lane_may_call(ActLane *lane, uint32_t tag, ActRef target, bool is_spawn
 ActRef act_lane_mark(ActLane *lane);
 void act_lane_called(ActLane *lane, uint32_t tag, ActRef target, uint32_t status, ActRef mark,
                      bool may_allocate);
+// On the CPU: whether a message may run with no lock, if it only uses its target's fields. If it
+// then does, the second is called.
+bool act_lane_may_inline(ActLane *lane, uint32_t tag, ActRef target);
+void act_lane_inlined(ActLane *lane, bool keeps_refs);
 // Whether the running message may go on with one to `to`. If so, it has unlocked `from` and locked
 // `to`.
 bool act_lane_hand_over(ActLane *lane, uint32_t from_tag, ActRef from, uint32_t tag, ActRef to,
@@ -132,6 +140,9 @@ void act_sprint_fetch(uint32_t *to, const uint32_t *from); // From any memory.
 // The second gives the address that a young actor would have, though only its fields are there.
 bool act_sprint_is_young(ActRef actor);
 ACT_SHARED char *act_sprint_young_actor(ActRef actor);
+// Whether the actor is young, and no lane has asked this of it before. If each sender asks, the
+// first has the actor's fields to itself.
+bool act_sprint_is_first_to(ActRef actor);
 // Where the lane writes a frame of up to ACT_MAX_STAGED_BYTES, before it returns ACT_STAGED.
 ACT_GLOBAL uint32_t *act_sprint_frame(void);
 // All lanes call this first in a method that may be local. Until then several may have messages for

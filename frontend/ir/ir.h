@@ -173,6 +173,7 @@ typedef struct {
   X(ALLOC, "alloc") /* A zeroed buffer of a >= 0 (i32) elements. May suspend. */                   \
   X(THAW, "thaw")   /* An unshared buffer of the b (i32) elements of the shared buffer a, to which \
                        no other reference exists. May suspend. */                                  \
+  X(RECYCLE, "recycle") /* Nothing refers any more to a, which is from a recycled ALLOC. */        \
   X(COPY_ELEMENTS, "copy_elements") /* (to, i32 at, from, i32 at, i32 count), as memmove. With a   \
                                        count of 0 the buffers may be null. */                      \
   X(ATOMIC_LOAD, "atomic_load")     /* Element 0 of a, a shared buffer of i64. */                  \
@@ -252,11 +253,12 @@ typedef struct {
   // SEND: the receiver comes from a NEW_IDLE of this activation, and has not yet been sent
   // anything, passed, stored or returned. It is also fresh.
   bool is_first;
-  bool is_placed; // NEW: on another rank, which is one more arg (i32).
-  bool is_bound;  // ALLOC: it is for the atomic instructions.
-  bool is_rare;   // ALLOC: it is seldom reached, so it may well cost a suspension.
-  bool is_direct; // NEW, SEND: a CPU worker may run the message at once, as a call.
-  bool is_tail;   // SEND: likewise, after the sender has unlocked, since it then returns.
+  bool is_placed;   // NEW: on another rank, which is one more arg (i32).
+  bool is_bound;    // ALLOC: it is for the atomic instructions.
+  bool is_rare;     // ALLOC: it is seldom reached, so it may well cost a suspension.
+  bool is_recycled; // ALLOC: of one unshared element, which is likely to end in a RECYCLE.
+  bool is_direct;   // NEW, SEND: a CPU worker may run the message at once, as a call.
+  bool is_tail;     // SEND: likewise, after the sender has unlocked, since it then returns.
   // STORE, COPY_ELEMENTS: it puts buffers that lead to no actor into a field or an element.
   bool keeps_buffers;
   // ACCUMULATE: IR_ADD, IR_MIN, IR_MAX, IR_AND, IR_OR or IR_XOR.

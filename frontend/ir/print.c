@@ -199,6 +199,7 @@ static void put_inst(const Printer *p, const IrInst *inst) {
   put_flag(p, inst->is_placed, "placed");
   put_flag(p, inst->is_bound, "bound");
   put_flag(p, inst->is_rare, "rare");
+  put_flag(p, inst->is_recycled, "recycled");
   put_flag(p, inst->is_fresh, "fresh");
   put_flag(p, inst->is_first, "first");
   put_flag(p, inst->is_deferred, "deferred");

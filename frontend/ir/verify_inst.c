@@ -38,6 +38,7 @@ static Shape shape_of(IrOpcode op) {
   case IR_IS_OPEN: return (Shape){DST_ALWAYS, 1, 0, HAS_FUNCTION};
   case IR_ACCUMULATE: return (Shape){DST_NEVER, 1, 0, HAS_PLACE | HAS_FUNCTION};
   case IR_ALLOC: return (Shape){DST_ALWAYS, 1, 0, HAS_SITE};
+  case IR_RECYCLE: return (Shape){DST_NEVER, 1, 0, 0};
   case IR_THAW: return (Shape){DST_ALWAYS, 2, 0, HAS_SITE};
   case IR_COPY_ELEMENTS: return (Shape){DST_NEVER, 5, 0, 0};
   case IR_JOIN_WAITING:
@@ -277,6 +278,7 @@ static bool is_well_typed_effect(const Verifier *v, const IrInst *inst) {
   case IR_IS_OPEN: return is_a(args[0], IR_ACTOR) && is_a(dst, IR_BOOL);
   case IR_ACCUMULATE: return is_integer_field(inst->place) && args[0].type == inst->place->type;
   case IR_ALLOC: return is_a(dst, IR_BUFFER) && is_a(args[0], IR_I32);
+  case IR_RECYCLE: return is_a(args[0], IR_BUFFER) && !args[0].type->is_shared;
   case IR_THAW:
     return are_like_buffers(dst, args[0]) && !dst.type->is_shared && args[0].type->is_shared &&
            is_a(args[1], IR_I32);

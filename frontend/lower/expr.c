@@ -92,6 +92,7 @@ static IrValue lower_op(Lowerer *l, const Term *term) {
     inst->is_for_device = term->op.is_for_device;
     inst->is_bound = term->op.is_bound;
     inst->is_rare = term->op.is_rare;
+    inst->is_recycled = term->op.is_recycled;
     if (op == IR_ALLOC || op == IR_THAW)
       inst->site = site_at(l, term->span);
     return inst->dst;

@@ -32,7 +32,7 @@ bool is_box_type(const IrType *type) {
 }
 
 bool makes_box(const IrInst *inst) {
-  return inst->op == IR_ALLOC && is_box_type(inst->dst.type) &&
+  return inst->op == IR_ALLOC && !inst->is_recycled && is_box_type(inst->dst.type) &&
          inst->args[0].kind == IR_VALUE_CONSTANT && inst->args[0].bits == 1;
 }
 

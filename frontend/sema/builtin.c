@@ -131,24 +131,15 @@ static Term *check_bitcast(Checker *c, const Expr *call, int kind) {
   return term_op(c, IR_BITCAST, basic(c, (TypeKind)kind), check_arg(c, call, 0), NULL, call->span);
 }
 
-static Term *check_unzeroed(Checker *c, const Expr *call, int is_for_device) {
-  Term *buffer = check_arg(c, call, 0);
-  buffer->op.is_unzeroed = !is_for_device;
-  buffer->op.is_for_device = is_for_device;
-  return buffer;
-}
+typedef enum { UNZEROED, FOR_DEVICE, BOUND, RARE, RECYCLED } AllocationMark;
 
-static Term *check_bound(Checker *c, const Expr *call, int variant) {
-  (void)variant;
+static Term *check_marked_allocation(Checker *c, const Expr *call, int mark) {
   Term *buffer = check_arg(c, call, 0);
-  buffer->op.is_bound = true;
-  return buffer;
-}
-
-static Term *check_rare(Checker *c, const Expr *call, int variant) {
-  (void)variant;
-  Term *buffer = check_arg(c, call, 0);
-  buffer->op.is_rare = true;
+  buffer->op.is_for_device |= mark == FOR_DEVICE;
+  buffer->op.is_unzeroed = (buffer->op.is_unzeroed || mark == UNZEROED) && mark != FOR_DEVICE;
+  buffer->op.is_bound |= mark == BOUND;
+  buffer->op.is_rare |= mark == RARE;
+  buffer->op.is_recycled |= mark == RECYCLED;
   return buffer;
 }
 
@@ -210,10 +201,12 @@ static const Builtin BUILTINS[] = {
     {"_atomicMax", check_instruction, IR_ATOMIC_MAX, 2, 2},
     {"_toBits", check_bitcast, TYPE_ULONG, 1, 1},
     {"_fromBits", check_bitcast, TYPE_DOUBLE, 1, 1},
-    {"_unzeroed", check_unzeroed, false, 1, 1},
-    {"_forDevice", check_unzeroed, true, 1, 1},
-    {"_bound", check_bound, 0, 1, 1},
-    {"_rare", check_rare, 0, 1, 1},
+    {"_unzeroed", check_marked_allocation, UNZEROED, 1, 1},
+    {"_forDevice", check_marked_allocation, FOR_DEVICE, 1, 1},
+    {"_bound", check_marked_allocation, BOUND, 1, 1},
+    {"_rare", check_marked_allocation, RARE, 1, 1},
+    {"_recycled", check_marked_allocation, RECYCLED, 1, 1},
+    {"_recycle", check_instruction, IR_RECYCLE, 1, 1},
     {"_apply", check_apply, 0, 2, 3},
     {"_parallel", check_parallel, IR_COPY, 1, 1},
     {"_parallelFill", check_parallel, IR_STORE, 1, 1},

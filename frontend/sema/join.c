@@ -1,16 +1,20 @@
 // Joins. Each side is an ordinary message that keeps its arguments in hidden fields, and the last
 // to arrive calls the body, which is a helper. A side with a count first gathers that many
 // messages; a side of `&` then queues each complete set, one in its own field and the rest in the
-// heap.
+// heap. A wide side keeps all of them in the heap, so that an actor at which nothing waits is
+// small.
 #include "frontend/sema/checker.h"
 
 // An array of more messages is put together in a loop.
 enum { UNROLLED_COUNT = 8 };
 // Of two messages' arguments. With more, storing the second's may cost more than a branch.
 enum { MAX_BRANCHLESS_BYTES = 32 };
+// Of one message's arguments. More travel in the heap anyway, and so may as well wait there.
+enum { MAX_NARROW_BYTES = 24 };
 
 typedef struct {
-  Slot *count, *first, *rest;
+  Slot *queued;       // A count, or the record of a wide side. It is zero if no set waits.
+  Slot *first, *rest; // Of a narrow side with parameters.
 } Queue;
 
 typedef struct {
@@ -23,7 +27,6 @@ typedef struct {
 } Side;
 
 struct Join {
-  uint32_t index; // In Program.joins.
   Function *body;
   LIST(Side) sides;
   Slot *is_second; // If the two sides share a queue: whose sets are in it.
@@ -83,16 +86,37 @@ static bool add_param(Checker *c, Side *side, uint32_t index) {
   return true;
 }
 
+static bool is_wide(const Side *side) {
+  return side->set->size > (uint64_t)MAX_NARROW_BYTES * (side->count ? side->count : 1);
+}
+
+static const Type *queue_record(Checker *c, const Side *side, const Type *rest) {
+  Name name = side->message->name;
+  Type *record = type_record(c->types, arena_printf(c->arena, "queue of %s", name.text));
+  type_add_member(c->types, record, (Name){source_name(c->sources, "first"), name.span}, side->set);
+  type_add_member(c->types, record, (Name){source_name(c->sources, "rest"), name.span}, rest);
+  type_add_member(c->types, record, (Name){source_name(c->sources, "count"), name.span},
+                  basic(c, TYPE_BYTE));
+  type_lay_out(record);
+  return type_array(c->types, TYPE_BUFFER, record);
+}
+
 static void add_queue(Checker *c, Side *side) {
   const Function *message = side->message;
-  side->queue.count =
-      hidden_field(c, message, "queued", basic(c, message->params.count ? TYPE_BYTE : TYPE_LONG));
-  if (!message->params.count)
+  if (!message->params.count) {
+    side->queue.queued = hidden_field(c, message, "queued", basic(c, TYPE_LONG));
     return;
+  }
   const Type *ring = type_keyed(c->types, TYPE_PAIR, type_array(c->types, TYPE_BUFFER, side->set),
                                 type_fixed(c->types, basic(c, TYPE_INT), 3));
+  const Type *rest = type_array(c->types, TYPE_BUFFER, ring);
+  if (is_wide(side)) {
+    side->queue.queued = hidden_field(c, message, "queued", queue_record(c, side, rest));
+    return;
+  }
+  side->queue.queued = hidden_field(c, message, "queued", basic(c, TYPE_BYTE));
   side->queue.first = hidden_field(c, message, "first", side->set);
-  side->queue.rest = hidden_field(c, message, "rest", type_array(c->types, TYPE_BUFFER, ring));
+  side->queue.rest = hidden_field(c, message, "rest", rest);
 }
 
 static bool are_alike(const Type *a, const Type *b) {
@@ -156,7 +180,6 @@ static const char *find_sides(Checker *c, Join *join, const Decl *first) {
 
 void declare_join(Checker *c, Class *class, const Decl *first) {
   Join *join = ARENA_NEW(c->arena, Join);
-  join->index = c->program->joins.count;
   join->body = function_new(c, FUNCTION_HELPER, first->name, class);
   join->body->decl = first;
   join->body->result = basic(c, TYPE_POISON);
@@ -174,7 +197,7 @@ void declare_join(Checker *c, Class *class, const Decl *first) {
   join->body->result = basic(c, TYPE_VOID);
   for (const Side *side = join->sides.items; side < join->sides.items + join->sides.count; side++) {
     side->message->join = join;
-    side->message->join_index = join->index;
+    side->message->join_index = c->program->joins.count;
     side->message->join_count = side->count ? side->count : 1;
   }
   LIST_PUSH(c->arena, c->program->joins, (JoinInfo){name, join->body});
@@ -217,8 +240,8 @@ static void add_to(const Builder *b, Step *block, Slot *slot, int amount) {
 static void note_waiting(const Builder *b, Step *block, const Side *side, Term *change) {
   if (side->message->params.count)
     run(b, block,
-        term_op(b->c, IR_JOIN_WAITING, basic(b->c, TYPE_VOID), number(b, TYPE_UINT, b->join->index),
-                change, b->span));
+        term_op(b->c, IR_JOIN_WAITING, basic(b->c, TYPE_VOID),
+                number(b, TYPE_UINT, side->message->join_index), change, b->span));
 }
 
 // Adds an `if` that ends with a `return`. The result is the block that runs before that.
@@ -297,10 +320,16 @@ static void gather(const Builder *b, Step *block, const Side *side, TermList arg
   }
 }
 
-static Term *call_on_queue(const Builder *b, const char *name, const Side *side, Term *last) {
-  TermList args = terms_of(b->c, field(b, side->queue.count), field(b, side->queue.first));
-  LIST_PUSH(b->c->arena, args, field(b, side->queue.rest));
-  LIST_PUSH(b->c->arena, args, last);
+// The library has an overload for each kind of queue.
+static Term *call_on_queue(const Builder *b, const char *name, const Side *side, TermList more) {
+  TermList args = {0};
+  LIST_PUSH(b->c->arena, args, field(b, side->queue.queued));
+  if (side->queue.first) {
+    LIST_PUSH(b->c->arena, args, field(b, side->queue.first));
+    LIST_PUSH(b->c->arena, args, field(b, side->queue.rest));
+  }
+  for (uint32_t i = 0; i < more.count; i++)
+    LIST_PUSH(b->c->arena, args, more.items[i]);
   return call_library(b->c, name, args, b->span);
 }
 
@@ -313,11 +342,11 @@ static void wait_for_others(const Builder *b, Step *block, const Side *side, Ter
   Local *lacks = local_temporary(c, "lacks", truth);
   step_add(c, block, step_declare(c, lacks, number(b, TYPE_BOOL, false)));
   for (uint32_t i = 0; i < b->join->sides.count; i++) {
-    Slot *queued = b->join->sides.items[i].queue.count;
+    Slot *queued = b->join->sides.items[i].queue.queued;
     if (&b->join->sides.items[i] == side)
       continue;
-    Term *is_empty =
-        term_op(c, IR_EQ, truth, field(b, queued), number(b, queued->type->kind, 0), b->span);
+    Term *is_empty = term_op(c, IR_EQ, truth, field(b, queued),
+                             term_new(c, TERM_ZERO, queued->type, b->span), b->span);
     if (is_second) {
       Term *is_own =
           term_op(c, IR_EQ, truth, field(b, is_second), number(b, TYPE_BOOL, !i), b->span);
@@ -332,22 +361,24 @@ static void wait_for_others(const Builder *b, Step *block, const Side *side, Ter
   if (is_second)
     assign(b, early, field(b, is_second), number(b, TYPE_BOOL, side != b->join->sides.items));
   if (args.count)
-    run(b, early, call_on_queue(b, "_enqueue", side, set));
+    run(b, early, call_on_queue(b, "_enqueue", side, terms_of(c, set, NULL)));
   else
-    add_to(b, early, side->queue.count, 1);
+    add_to(b, early, side->queue.queued, 1);
   note_waiting(b, early, side, number(b, TYPE_INT, side->message->join_count));
 }
 
 static void take_oldest(const Builder *b, Step *block, const Side *side, TermList *args) {
   Checker *c = b->c;
   note_waiting(b, block, side, number(b, TYPE_INT, -(int64_t)side->message->join_count));
-  if (!side->queue.first) {
-    add_to(b, block, side->queue.count, -1);
+  if (!side->message->params.count) {
+    add_to(b, block, side->queue.queued, -1);
     return;
   }
   Local *set = local_temporary(c, "oldest", side->set);
   Term *clears = number(b, TYPE_BOOL, side->set->has_refs);
-  step_add(c, block, step_declare(c, set, call_on_queue(b, "_dequeue", side, clears)));
+  step_add(c, block, step_declare(c, set, term_new(c, TERM_ZERO, side->set, b->span)));
+  run(b, block,
+      call_on_queue(b, "_dequeue", side, terms_of(c, term_local(c, set, b->span), clears)));
   for (uint32_t i = 0; i < side->set->members.count; i++)
     LIST_PUSH(c->arena, *args, term_member(c, term_local(c, set, b->span), i, b->span));
 }
@@ -364,7 +395,7 @@ Step *side_body(Checker *c, const Function *message) {
     LIST_PUSH(c->arena, args, term_local(c, message->incoming.items[i], b.span));
   if (own->count)
     gather(&b, block, own, args);
-  if (own->queue.count)
+  if (own->queue.queued)
     wait_for_others(&b, block, own, args);
   for (uint32_t i = 0; i < join->sides.count; i++) {
     if (&join->sides.items[i] != own)

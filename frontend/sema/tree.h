@@ -149,7 +149,7 @@ struct Term {
     struct {
       IrOpcode code;
       bool is_swapped; // The instruction takes the operands in reverse.
-      bool is_unzeroed, is_for_device, is_bound, is_rare; // IR_ALLOC.
+      bool is_unzeroed, is_for_device, is_bound, is_rare, is_recycled; // IR_ALLOC.
     } op;
     struct {
       Local *old; // What the target held, for the value to use; or NULL.

@@ -28,12 +28,21 @@ HOT ActRef act_lane_new(ActLane *lane, uint32_t cells) {
   return allocate(lane, cells, ACT_PAGE_OBJECTS);
 }
 
-HOT ActRef act_lane_new_box(ActLane *lane, uint32_t cells) {
+// LLVM takes two kinds of object never to overlap, and could move a last use of some cells past the
+// first of their next owner.
+ACT_INLINE void end_lifetimes(void) { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+
+ACT_INLINE ActRef take_free_box(ActLane *lane, uint64_t cells) {
   ActRef *list = &((ActWorker *)lane)->free_boxes[cells % ACT_WORKER_BOX_SIZES], box = *list;
   if (cells >= ACT_WORKER_BOX_SIZES || !box)
-    return allocate(lane, cells, ACT_PAGE_OBJECTS);
+    return ACT_NULL;
   *list = lane->words[((uint64_t)box * ACT_CELL_WORDS) + ACT_BOX_NEXT];
   return box;
+}
+
+HOT ActRef act_lane_new_box(ActLane *lane, uint32_t cells) {
+  ActRef box = take_free_box(lane, cells);
+  return box ? box : allocate(lane, cells, ACT_PAGE_OBJECTS);
 }
 
 HOT void act_lane_free_box(ActLane *lane, ActRef box, uint32_t cells, uint32_t status) {
@@ -55,6 +64,21 @@ ActRef act_lane_new_buffer(ActLane *lane, uint32_t shape, uint32_t count, uint32
     ((ActWorker *)lane)->is_refused = true;
   }
   return buffer;
+}
+
+HOT ActRef act_lane_new_recycled(ActLane *lane, uint32_t shape, uint32_t count,
+                                 uint32_t element_bytes, bool is_zeroed, uint32_t site) {
+  uint64_t cells = acti_buffer_cells(count, element_bytes);
+  ActRef buffer = take_free_box(lane, cells);
+  if (ACT_UNLIKELY(!buffer))
+    return act_lane_new_buffer(lane, shape, count, element_bytes, is_zeroed, site);
+  acti_buffer_init(lane->heap, buffer, cells, shape, count, is_zeroed);
+  return buffer;
+}
+
+HOT void act_lane_recycle(ActLane *lane, ActRef buffer, uint32_t element_bytes) {
+  end_lifetimes();
+  act_lane_free_box(lane, buffer, (uint32_t)acti_buffer_cells(1, element_bytes), ACT_RETURNED);
 }
 
 HOT void act_lane_move(ActLane *lane, char *to, const char *from, uint64_t bytes, uint32_t align) {
@@ -117,12 +141,27 @@ HOT void act_lane_called(ActLane *lane, uint32_t tag, ActRef target, uint32_t st
     acti_worker_interrupt_call(worker, tag, target, status);
     return;
   }
+  if (may_allocate)
+    end_lifetimes();
   if (tag & ACT_TAG_KEEPS_REFS)
     acti_worker_keep_objects(worker);
   else if (may_allocate && ACT_LIKELY(mark - worker->floor <= lane->objects.next - worker->floor))
     lane->objects.next = mark;
   if (tag & ACT_TAG_LOCKED && target && ACT_UNLIKELY(!acti_worker_try_unlock(worker, tag, target)))
     acti_worker_unlock(worker, tag, target, target);
+}
+
+HOT bool act_lane_may_inline(ActLane *lane, uint32_t tag, ActRef target) {
+  ActWorker *worker = (ActWorker *)lane;
+  return worker->budget > 0 && worker->call_limit != UINTPTR_MAX &&
+         acti_worker_surely_owns(worker, tag, target) && !*acti_worker_tail(worker, tag, target);
+}
+
+HOT void act_lane_inlined(ActLane *lane, bool keeps_refs) {
+  ActWorker *worker = (ActWorker *)lane;
+  worker->budget--;
+  if (keeps_refs)
+    acti_worker_keep_objects(worker);
 }
 
 HOT bool act_lane_hand_over(ActLane *lane, uint32_t from_tag, ActRef from, uint32_t tag, ActRef to,

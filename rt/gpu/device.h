@@ -72,7 +72,8 @@ typedef struct {
 enum { ACT_YOUNG_GROUPS = 8 };
 
 typedef struct {
-  int32_t groups[ACT_YOUNG_GROUPS]; // Of 32 cells, each at its number's place.
+  int32_t groups[ACT_YOUNG_GROUPS];   // Of 32 cells, each at its number's place.
+  uint32_t sent_to[ACT_YOUNG_GROUPS]; // A bit for each that has been sent a message of a join.
   ActQuad fields[ACT_YOUNG_GROUPS * 32];
 } ActYoung;
 

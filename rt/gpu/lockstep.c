@@ -23,6 +23,12 @@ HOT SHARED char *act_sprint_young_actor(ActRef actor) {
   return (SHARED char *)(young_fields(actor) - 1);
 }
 
+HOT bool act_sprint_is_first_to(ActRef actor) {
+  SHARED uint32_t *word = &young()->sent_to[actor / 32 % ACT_YOUNG_GROUPS];
+  uint32_t bit = 1U << actor % 32;
+  return is_young(actor) && !(__atomic_fetch_or(word, bit, __ATOMIC_RELAXED) & bit);
+}
+
 HOT ActRef act_sprint_new_cell(ActSprint *sprint) {
   ActRef cell = sprint->cells[0];
   sprint->cells[0] = sprint->cells[1];

@@ -45,6 +45,7 @@ ACT_INLINE void young_admit(ActRef first) {
   young_evict(first / 32 % ACT_YOUNG_GROUPS);
   warp_sync();
   *young_group(first) = (int32_t)(first / 32);
+  young()->sent_to[first / 32 % ACT_YOUNG_GROUPS] = 0;
 }
 
 ACT_INLINE void young_forget(void) {
