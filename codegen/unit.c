@@ -241,6 +241,7 @@ bool unit_emit(Unit *unit, CodegenResult *result) {
   if (!unit->is_gpu)
     return unit_emit_module(unit, result);
   publish_much_called(unit);
+  hint_frequencies(unit);
   if (!(unit->opt_level ? halves_emit(unit, result) : unit_emit_module(unit, result)))
     return false;
   // The kernels that are the same for every program were compiled when actc was built.

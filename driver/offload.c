@@ -4,6 +4,7 @@
 #include "driver/tool.h"
 #include "rt/abi.h"
 #include "rt/cuda/api.h"
+#include "rt/cuda/hints.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -141,12 +142,32 @@ static bool assemble_one(const Tools *tools, const char *ptxas, const OffloadOpt
   return true;
 }
 
+// Its version is in a line like "Cuda compilation tools, release 13.0, V13.0.88".
+static bool enable_hints_if_known(const Tools *tools, const char *ptxas, Bytes *ptx) {
+  static const char RELEASE[] = "release ";
+  Arena *arena = tools->arena;
+  Command command = {"asking ptxas for its version", "the assembler", "ACTC_PTXAS names it",
+                     .output = tools_path(tools, "version")};
+  command_add(arena, &command, ptxas, "--version", NULL);
+  Bytes text;
+  if (!tools_run(tools, &command) || !file_read(arena, command.output, &text))
+    return false;
+  const char *release = strstr(arena_strndup(arena, text.bytes, text.length), RELEASE);
+  if (release && strtol(release + strlen(RELEASE), NULL, 10) >= ACT_CUDA_WITH_HINTS / 1000) {
+    char *hinted = arena_strndup(arena, ptx->bytes, ptx->length);
+    acti_enable_hints(hinted);
+    ptx->bytes = hinted;
+  }
+  return true;
+}
+
 static bool assemble_all(Arena *arena, const char *ptxas, const OffloadOptions *options, Bytes ptx,
                          Bytes *list) {
   Tools tools;
   if (!tools_open(&tools, arena, options->verbose))
     return false;
-  bool ok = file_write(arena, tools_path(&tools, "program.ptx"), ptx, FILE_DATA);
+  bool ok = (!acti_has_hints(ptx.bytes) || enable_hints_if_known(&tools, ptxas, &ptx)) &&
+            file_write(arena, tools_path(&tools, "program.ptx"), ptx, FILE_DATA);
   for (uint32_t i = 0; ok && i < options->archs.count; i++)
     ok = assemble_one(&tools, ptxas, options, options->archs.items[i], list);
   return tools_close(&tools) && ok;

@@ -29,6 +29,7 @@ static bool find_device(CudaBackend *cuda) {
   if (!acti_cuda_api_load(&cuda->api, opening->reason, sizeof opening->reason) ||
       !CUDA_CALL(cuda, "query the CUDA driver", cuDriverGetVersion, &version))
     return false;
+  cuda->driver_version = version;
   if (version < OLDEST_DRIVER)
     return acti_refuse(opening, "the CUDA driver is too old: it is %d.%d, and 11.0 is needed",
                        version / 1000, version % 1000 / 10);

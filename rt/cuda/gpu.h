@@ -33,6 +33,7 @@ typedef struct {
   CudaModule module;
   CudaFunction run, deliver, trace, census, take_movable, gather;
   CudaPipeline *pipelines; // By method.
+  int driver_version;      // As 13000 for 13.0.
   uint32_t capability;     // As 90 for 9.0.
   uint32_t processors, blocks, block_size, warp_shared_bytes;
   size_t stack_limit; // What the context must allow each thread, or 0.

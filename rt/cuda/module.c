@@ -1,5 +1,6 @@
 // Loads the program's machine code or else its PTX, and finds the runtime's kernels in it.
 #include "rt/cuda/gpu.h"
+#include "rt/cuda/hints.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,8 +18,8 @@ static uintptr_t register_limit(const char *ptx) {
   return limit ? strtoul(limit + sizeof directive - 1, NULL, 10) : 0;
 }
 
-static bool link_and_load(CudaBackend *cuda, const char *doing, uintptr_t registers) {
-  const char *ptx = cuda->program->ptx;
+static bool link_and_load(CudaBackend *cuda, const char *doing, const char *ptx,
+                          uintptr_t registers) {
   unsigned option = CUDA_JIT_MAX_REGISTERS;
   void *value = (void *)registers; // NOLINT(performance-no-int-to-ptr): as the driver takes it
   void *image = NULL;
@@ -34,12 +35,24 @@ static bool link_and_load(CudaBackend *cuda, const char *doing, uintptr_t regist
   return is_loaded && acti_cuda_check(cuda, destroyed, doing);
 }
 
+static bool load_text(CudaBackend *cuda, const char *doing, const char *ptx) {
+  bool is_large = cuda->program->layout.queue_count > MOST_METHODS_AS_A_WHOLE;
+  uintptr_t registers = is_large ? register_limit(ptx) : 0;
+  return registers ? link_and_load(cuda, doing, ptx, registers)
+                   : CUDA_CALL(cuda, doing, cuModuleLoadData, &cuda->module, ptx);
+}
+
 static bool load_embedded(CudaBackend *cuda, const char *doing) {
-  const ActProgram *program = cuda->program;
-  bool is_large = program->layout.queue_count > MOST_METHODS_AS_A_WHOLE;
-  uintptr_t registers = is_large ? register_limit(program->ptx) : 0;
-  return registers ? link_and_load(cuda, doing, registers)
-                   : CUDA_CALL(cuda, doing, cuModuleLoadData, &cuda->module, program->ptx);
+  const char *ptx = cuda->program->ptx;
+  if (cuda->driver_version < ACT_CUDA_WITH_HINTS || !acti_has_hints(ptx))
+    return load_text(cuda, doing, ptx);
+  char *hinted = strdup(ptx);
+  if (!hinted)
+    return acti_refuse(cuda->opening, "cannot %s: out of memory", doing);
+  acti_enable_hints(hinted);
+  bool is_loaded = load_text(cuda, doing, hinted);
+  free(hinted);
+  return is_loaded;
 }
 
 static CudaResult find_kernels(CudaBackend *cuda) {

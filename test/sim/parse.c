@@ -1,6 +1,7 @@
 // Reads a PTX module: its header, variables and functions.
 #include "test/sim/parse.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -343,6 +344,8 @@ static void parse_header(Parser *p) {
     p->result = CUDA_E_UNSUPPORTED_PTX_VERSION;
     parse_error(p, "PTX %.*s is too new for this driver", p->token.length, p->token.text);
   }
+  if (p->config->trace >= TRACE_CALLS)
+    (void)fprintf(stderr, "simcuda: PTX %.*s\n", p->token.length, p->token.text);
   advance(p);
   expect(p, ".target");
   if (strncmp(p->token.text, "sm_", 3) != 0 ||
