@@ -99,16 +99,23 @@ ACT_INLINE uint32_t load_chunk(ActSprint *sprint, bool is_fifo, uint32_t only) {
   return NO_METHOD;
 }
 
-// But the fullest of the local ones, which come first: one that overflows ends all privacy.
-ACT_INLINE uint32_t first_full_ring(const ActSprint *sprint, bool may_be_send) {
+// Of those that hold a step's worth. One that overflows ends all privacy.
+ACT_INLINE uint32_t fullest_local_ring(const ActSprint *sprint) {
   uint32_t method = NO_METHOD, least = ACT_WARP_LANES;
   FOR_EACH_SPRINTER(i) {
-    uint32_t tag = act_queues[act_sprinters[i]].tag;
-    bool is_send = !(tag & (ACT_TAG_NEWEST | ACT_TAG_LOCAL));
-    if (tag & ACT_TAG_LOCAL
-            ? sprint->sizes[i] >= least
-            : !method && sprint->sizes[i] >= ACT_WARP_LANES && (may_be_send || !is_send))
+    if (is_local_method(act_sprinters[i]) && sprint->sizes[i] >= least)
       method = act_sprinters[i], least = sprint->sizes[i];
+  }
+  return method;
+}
+
+ACT_INLINE uint32_t first_full_ring(const ActSprint *sprint, bool may_be_send) {
+  uint32_t method = fullest_local_ring(sprint);
+  FOR_EACH_SPRINTER(i) {
+    bool may_run = may_be_send || act_queues[act_sprinters[i]].tag & ACT_TAG_NEWEST;
+    if (!is_local_method(act_sprinters[i]) && !method && sprint->sizes[i] >= ACT_WARP_LANES &&
+        may_run)
+      method = act_sprinters[i];
   }
   return method;
 }
