@@ -45,9 +45,9 @@ LAYERS: dict[str, list[str]] = {
 
 # The single headers that a layer may include besides.
 CONTRACTS = {
-    "codegen": ["rt/abi.h", "rt/embed/library.h"],
-    "driver": ["codegen/codegen.h", "rt/abi.h", "rt/cuda/api.h", "rt/embed/library.h",
-               "rt/replay/format.h", "rt/support/options.h"],
+    "codegen": ["rt/abi.h", "rt/cuda/hints.h", "rt/embed/library.h"],
+    "driver": ["codegen/codegen.h", "rt/abi.h", "rt/cuda/api.h", "rt/cuda/hints.h",
+               "rt/embed/library.h", "rt/replay/format.h", "rt/support/options.h"],
     "driver/log": ["rt/replay/reader.h", "rt/support/text.h", "rt/support/value.h"],
     "driver/run": ["rt/replay/format.h", "rt/support/options.h"],
     "driver/main.c": ["codegen/codegen.h", "rt/support/options.h"],

@@ -55,20 +55,20 @@ void gen_enter(const Gen *g, LLVMBasicBlockRef block) {
   gen_at(g, block);
 }
 
-void gen_weigh(const Gen *g, LLVMValueRef branch, const bool *is_likely) {
+void gen_weigh(const Gen *g, LLVMValueRef branch, uint32_t likely) {
   LLVMContextRef context = g->unit->context;
   unsigned count = LLVMGetNumSuccessors(branch);
   LLVMValueRef *weights = ARENA_ARRAY(g->unit->arena, LLVMValueRef, 1 + count);
   weights[0] = LLVMMDStringInContext(context, "branch_weights", strlen("branch_weights"));
   for (unsigned i = 0; i < count; i++)
-    weights[1 + i] = gen_i32(g, is_likely[i] ? LIKELY_WEIGHT : 1);
+    weights[1 + i] = gen_i32(g, likely >> i & 1 ? LIKELY_WEIGHT : 1);
   LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(context, "prof", strlen("prof")),
                   LLVMMDNodeInContext(context, weights, 1 + count));
 }
 
 void gen_expect(const Gen *g, LLVMValueRef condition, LLVMBasicBlockRef otherwise) {
   LLVMBasicBlockRef next = gen_block(g, "");
-  gen_weigh(g, LLVMBuildCondBr(g->b, condition, next, otherwise), (const bool[]){true, false});
+  gen_weigh(g, LLVMBuildCondBr(g->b, condition, next, otherwise), 1);
   gen_at(g, next);
 }
 

@@ -68,8 +68,8 @@ LLVMBasicBlockRef gen_block(const Gen *g, const char *name);
 void gen_at(const Gen *g, LLVMBasicBlockRef block);
 // Jumps to the block, and goes on there.
 void gen_enter(const Gen *g, LLVMBasicBlockRef block);
-// Says of each of its successors whether it is likely.
-void gen_weigh(const Gen *g, LLVMValueRef branch, const bool *is_likely);
+// `likely` has a bit for each of its successors.
+void gen_weigh(const Gen *g, LLVMValueRef branch, uint32_t likely);
 // Branches, and goes on where the condition holds, which is the likely case.
 void gen_expect(const Gen *g, LLVMValueRef condition, LLVMBasicBlockRef otherwise);
 // `signature` has a letter for the result and for each parameter: v void, b bool, i 32 bits, l 64

@@ -40,15 +40,15 @@ static void define_sprint_step(Unit *unit) {
   add_attribute(unit, self, "alwaysinline");
   Gen g = gen_begin(unit, SIDE_GPU, self, -1);
   LLVMValueRef jump = gen_method_switch(&g, LLVMGetParam(self, 1));
-  bool is_likely[1 + ACT_MAX_SPRINTERS] = {false}; // The default comes first.
+  uint32_t likely = 0;
   for (uint32_t i = 0; i < count; i++) {
-    is_likely[1 + i] = !is_twin(unit->plan, sprinters[i]);
+    likely |= is_twin(unit->plan, sprinters[i]) ? 0 : 2U << i; // The default comes first.
     gen_method_case(&g, jump, sprinters[i]);
     LLVMBuildRet(g.b, RUNTIME(&g, "act_sprint_step", "bpip", LLVMGetParam(self, 0),
                               gen_i32(&g, sprinters[i]), runners[i]));
   }
   if (count)
-    gen_weigh(&g, jump, is_likely);
+    gen_weigh(&g, jump, likely);
 }
 
 static void define_drain(Unit *unit) {
