@@ -147,7 +147,7 @@ static bool enable_hints_if_known(const Tools *tools, const char *ptxas, Bytes *
   static const char RELEASE[] = "release ";
   Arena *arena = tools->arena;
   Command command = {"asking ptxas for its version", "the assembler", "ACTC_PTXAS names it",
-                     .output = tools_path(tools, "version")};
+                     .output = tools_path(tools, "version"), .ignores_status = true};
   command_add(arena, &command, ptxas, "--version", NULL);
   Bytes text;
   if (!tools_run(tools, &command) || !file_read(arena, command.output, &text))

@@ -149,6 +149,7 @@ bool tools_run(const Tools *tools, const Command *command) {
   if (WIFSIGNALED(status))
     return report_error("%s failed: '%s' was stopped: %s", command->task, name,
                         strsignal(WTERMSIG(status)));
-  return WEXITSTATUS(status) == 0 || report_error("%s failed: '%s' ended with status %d",
-                                                  command->task, name, WEXITSTATUS(status));
+  return WEXITSTATUS(status) == 0 || command->ignores_status ||
+         report_error("%s failed: '%s' ended with status %d", command->task, name,
+                      WEXITSTATUS(status));
 }

@@ -19,6 +19,7 @@ typedef struct {
   Words words;
   const char *output;  // A file for its standard output, or NULL.
   bool runs_in_folder; // So that the folder's name is in nothing that it makes.
+  bool ignores_status;
 } Command;
 
 bool tools_open(Tools *tools, Arena *arena, bool verbose);

@@ -18,8 +18,8 @@ static uintptr_t register_limit(const char *ptx) {
   return limit ? strtoul(limit + sizeof directive - 1, NULL, 10) : 0;
 }
 
-static bool link_and_load(CudaBackend *cuda, const char *doing, const char *ptx,
-                          uintptr_t registers) {
+static bool link_and_load(CudaBackend *cuda, const char *doing, uintptr_t registers) {
+  const char *ptx = cuda->program->ptx;
   unsigned option = CUDA_JIT_MAX_REGISTERS;
   void *value = (void *)registers; // NOLINT(performance-no-int-to-ptr): as the driver takes it
   void *image = NULL;
@@ -35,24 +35,27 @@ static bool link_and_load(CudaBackend *cuda, const char *doing, const char *ptx,
   return is_loaded && acti_cuda_check(cuda, destroyed, doing);
 }
 
-static bool load_text(CudaBackend *cuda, const char *doing, const char *ptx) {
-  bool is_large = cuda->program->layout.queue_count > MOST_METHODS_AS_A_WHOLE;
-  uintptr_t registers = is_large ? register_limit(ptx) : 0;
-  return registers ? link_and_load(cuda, doing, ptx, registers)
-                   : CUDA_CALL(cuda, doing, cuModuleLoadData, &cuda->module, ptx);
+// The plain PTX serves if the driver does not take the hints after all.
+static CudaResult load_whole(CudaBackend *cuda) {
+  const char *ptx = cuda->program->ptx;
+  bool may_help = cuda->driver_version >= ACT_CUDA_WITH_HINTS && acti_has_hints(ptx);
+  char *hinted = may_help ? strdup(ptx) : NULL;
+  if (hinted) {
+    acti_enable_hints(hinted);
+    CudaResult result = cuda->api.cuModuleLoadData(&cuda->module, hinted);
+    free(hinted);
+    if (result != CUDA_E_INVALID_PTX && result != CUDA_E_UNSUPPORTED_PTX_VERSION)
+      return result;
+  }
+  return cuda->api.cuModuleLoadData(&cuda->module, ptx);
 }
 
 static bool load_embedded(CudaBackend *cuda, const char *doing) {
-  const char *ptx = cuda->program->ptx;
-  if (cuda->driver_version < ACT_CUDA_WITH_HINTS || !acti_has_hints(ptx))
-    return load_text(cuda, doing, ptx);
-  char *hinted = strdup(ptx);
-  if (!hinted)
-    return acti_refuse(cuda->opening, "cannot %s: out of memory", doing);
-  acti_enable_hints(hinted);
-  bool is_loaded = load_text(cuda, doing, hinted);
-  free(hinted);
-  return is_loaded;
+  const ActProgram *program = cuda->program;
+  bool is_large = program->layout.queue_count > MOST_METHODS_AS_A_WHOLE;
+  uintptr_t registers = is_large ? register_limit(program->ptx) : 0;
+  return registers ? link_and_load(cuda, doing, registers)
+                   : acti_cuda_check(cuda, load_whole(cuda), doing);
 }
 
 static CudaResult find_kernels(CudaBackend *cuda) {
