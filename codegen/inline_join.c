@@ -149,11 +149,11 @@ void remark_on_shortcuts(const Unit *unit) {
       goes_on |= numbers->shortcuts[i].onward != NULL;
     if (numbers->shortcut_count)
       unit_remark(unit, function, "inline-joins",
-                  goes_on ? "may wait, or pass its result on, within its sender on the CPU"
-                          : "may wait within its sender on the CPU");
+                  goes_on ? "may run within its sender on the CPU, and go on to the next receiver"
+                          : "may run within its sender on the CPU");
     if (numbers->local_method && plan->has_young_shortcuts &&
         function->owner->id == plan->layout.young_class)
-      unit_remark(unit, function, "inline-joins", "may wait within its sender on the GPU");
+      unit_remark(unit, function, "inline-joins", "may run within its sender on the GPU");
   }
 }
 

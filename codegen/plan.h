@@ -93,7 +93,7 @@ typedef struct {
   ActRef globals_ref, waiting_ref, *data_refs;
   uint32_t static_cells;
   uint32_t bytes_shape, texts_shape, bound_shape;
-  bool has_young_shortcuts; // Each message that a young actor can get has one that ends there.
+  bool has_young_shortcuts; // Every message to a young actor has a shortcut with no send.
   bool has_identity;        // See ACT_ACTOR_IDENTITY.
   uint32_t frame_bytes, device_frame_bytes;
   bool has_local_arrays;              // Device code indexes one, so it can use many registers.

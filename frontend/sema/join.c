@@ -321,15 +321,14 @@ static void gather(const Builder *b, Step *block, const Side *side, TermList arg
 }
 
 // The library has an overload for each kind of queue.
-static Term *call_on_queue(const Builder *b, const char *name, const Side *side, TermList more) {
+static Term *call_on_queue(const Builder *b, const char *name, const Side *side, Term *last) {
   TermList args = {0};
   LIST_PUSH(b->c->arena, args, field(b, side->queue.queued));
   if (side->queue.first) {
     LIST_PUSH(b->c->arena, args, field(b, side->queue.first));
     LIST_PUSH(b->c->arena, args, field(b, side->queue.rest));
   }
-  for (uint32_t i = 0; i < more.count; i++)
-    LIST_PUSH(b->c->arena, args, more.items[i]);
+  LIST_PUSH(b->c->arena, args, last);
   return call_library(b->c, name, args, b->span);
 }
 
@@ -361,10 +360,16 @@ static void wait_for_others(const Builder *b, Step *block, const Side *side, Ter
   if (is_second)
     assign(b, early, field(b, is_second), number(b, TYPE_BOOL, side != b->join->sides.items));
   if (args.count)
-    run(b, early, call_on_queue(b, "_enqueue", side, terms_of(c, set, NULL)));
+    run(b, early, call_on_queue(b, "_enqueue", side, keep(b, early, "set", set)));
   else
     add_to(b, early, side->queue.queued, 1);
   note_waiting(b, early, side, number(b, TYPE_INT, side->message->join_count));
+}
+
+static Term *oldest_set(const Builder *b, const Side *side) {
+  if (side->queue.first)
+    return field(b, side->queue.first);
+  return term_member(b->c, element_of(b, side->queue.queued, number(b, TYPE_INT, 0)), 0, b->span);
 }
 
 static void take_oldest(const Builder *b, Step *block, const Side *side, TermList *args) {
@@ -376,9 +381,8 @@ static void take_oldest(const Builder *b, Step *block, const Side *side, TermLis
   }
   Local *set = local_temporary(c, "oldest", side->set);
   Term *clears = number(b, TYPE_BOOL, side->set->has_refs);
-  step_add(c, block, step_declare(c, set, term_new(c, TERM_ZERO, side->set, b->span)));
-  run(b, block,
-      call_on_queue(b, "_dequeue", side, terms_of(c, term_local(c, set, b->span), clears)));
+  step_add(c, block, step_declare(c, set, oldest_set(b, side)));
+  run(b, block, call_on_queue(b, "_dequeue", side, clears));
   for (uint32_t i = 0; i < side->set->members.count; i++)
     LIST_PUSH(c->arena, *args, term_member(c, term_local(c, set, b->span), i, b->span));
 }
