@@ -135,8 +135,9 @@ typedef enum { UNZEROED, FOR_DEVICE, BOUND, RARE, RECYCLED } AllocationMark;
 
 static Term *check_marked_allocation(Checker *c, const Expr *call, int mark) {
   Term *buffer = check_arg(c, call, 0);
+  if (mark == UNZEROED || mark == FOR_DEVICE)
+    buffer->op.is_unzeroed = mark == UNZEROED;
   buffer->op.is_for_device |= mark == FOR_DEVICE;
-  buffer->op.is_unzeroed = (buffer->op.is_unzeroed || mark == UNZEROED) && mark != FOR_DEVICE;
   buffer->op.is_bound |= mark == BOUND;
   buffer->op.is_rare |= mark == RARE;
   buffer->op.is_recycled |= mark == RECYCLED;

@@ -369,7 +369,8 @@ static void wait_for_others(const Builder *b, Step *block, const Side *side, Ter
 static Term *oldest_set(const Builder *b, const Side *side) {
   if (side->queue.first)
     return field(b, side->queue.first);
-  return term_member(b->c, element_of(b, side->queue.queued, number(b, TYPE_INT, 0)), 0, b->span);
+  Term *record = element_of(b, side->queue.queued, number(b, TYPE_INT, 0));
+  return term_member(b->c, record, 0, b->span); // `first`.
 }
 
 static void take_oldest(const Builder *b, Step *block, const Side *side, TermList *args) {

@@ -1,5 +1,4 @@
-// A program's PTX loads on old drivers too, so it has its hints of how often blocks run as
-// comments.
+// Hints of how often blocks run. They are comments in a program's PTX, so that old drivers load it.
 #pragma once
 #include <stdbool.h>
 #include <string.h>
@@ -12,7 +11,7 @@ enum { ACT_CUDA_WITH_HINTS = 13000 };
 
 static inline bool acti_has_hints(const char *ptx) { return strstr(ptx, ACT_PTX_HINT); }
 
-// The version that the PTX has is no later, and as many digits.
+// In place, so the PTX must name a version of one digit before the point.
 static inline void acti_enable_hints(char *ptx) {
   memcpy(strstr(ptx, ".version "), ACT_PTX_WITH_HINTS, sizeof ACT_PTX_WITH_HINTS - 1);
   for (char *at = ptx; (at = strstr(at, ACT_PTX_HINT));)
