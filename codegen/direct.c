@@ -57,20 +57,23 @@ static void call(const Gen *g, const IrInst *inst, LLVMValueRef tag, LLVMValueRe
     gen_take_fuel(g);
 }
 
+void replace_params(const Gen *g, const Address *params, const IrInst *send) {
+  Address *copies = ARENA_ARRAY(g->unit->arena, Address, send->arg_count);
+  for (uint32_t i = 0; i < send->arg_count; i++)
+    store_operand(g, copies[i] = gen_temporary(g, send->args[i].type), send->args[i]);
+  for (uint32_t i = 0; i < send->arg_count; i++)
+    copy_value(g, params[i], copies[i], send->args[i].type);
+}
+
 static void start_again(const Gen *g, const IrInst *inst) {
-  Address *copies = ARENA_ARRAY(g->unit->arena, Address, inst->arg_count);
-  for (uint32_t i = 0; i < inst->arg_count; i++)
-    store_operand(g, copies[i] = gen_temporary(g, inst->args[i].type), inst->args[i]);
-  for (uint32_t i = 0; i < inst->arg_count; i++)
-    copy_value(g, g->locals[i], copies[i], inst->args[i].type);
+  replace_params(g, g->locals, inst);
   gen_debug_this(g);
   LLVMBuildBr(g->b, g->blocks[0]);
 }
 
 static void hand_over(const Gen *g, const IrInst *inst, LLVMValueRef tag, LLVMValueRef target,
                       LLVMBasicBlockRef queued) {
-  const FunctionPlan *own = &g->plan->functions[g->function->id];
-  uint32_t own_tag = g->plan->methods.items[own->method ? own->method : own->fresh_method].tag;
+  uint32_t own_tag = lock_tag(g->plan, g->function);
   bool is_call = inst->function != g->function;
   gen_expect(g,
              RUNTIME(g, "act_lane_hand_over", "bLiiiib", gen_i32(g, own_tag),

@@ -190,6 +190,8 @@ void store_args(const Gen *g, Address to, const Record *layout, const IrValue *a
 LLVMValueRef gen_returned_status(const Gen *g);
 LLVMValueRef gen_suspended_status(const Gen *g, LLVMValueRef frame);
 LLVMValueRef gen_message_status(const Gen *g, const IrFunction *function, LLVMValueRef status);
+// With the send's receiver and arguments, which may be those very parameters.
+void replace_params(const Gen *g, const Address *params, const IrInst *send);
 // If the message may run at once, tries that, and goes on where it has not. Returns the block that
 // a call ends in, or NULL.
 LLVMBasicBlockRef gen_try_direct(const Gen *g, const IrInst *inst, uint32_t method,

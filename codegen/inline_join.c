@@ -36,15 +36,11 @@ static Address local_of(const Gen *g, Address *locals, IrValue local) {
   return locals[local.index];
 }
 
-// The arguments may be the very parameters that they replace.
 static void go_on(Inliner *in, const Gen *from, const IrInst *send) {
   InlinedSide to = find_side(in, send->function);
-  Address *copies = ARENA_ARRAY(from->unit->arena, Address, send->arg_count);
   for (uint32_t i = 0; i < send->arg_count; i++)
-    store_operand(from, copies[i] = gen_temporary(from, send->args[i].type), send->args[i]);
-  for (uint32_t i = 0; i < send->arg_count; i++)
-    copy_value(from, local_of(from, to.locals, ir_local(to.function, i)), copies[i],
-               send->args[i].type);
+    local_of(from, to.locals, ir_local(to.function, i));
+  replace_params(from, to.locals, send);
   LLVMBuildBr(from->b, to.start);
 }
 
@@ -107,11 +103,6 @@ static void send_params(const Inliner *in, InlinedSide side) {
   g->locals = locals;
 }
 
-// What a send to a new actor says of its receiver would not hold of the next.
-static bool is_usable(const Inliner *in, const Shortcut *way) {
-  return !way->onward || (in->g->side == SIDE_CPU && !in->send->is_fresh);
-}
-
 static void inline_side(Inliner *in, InlinedSide side) {
   const FunctionPlan *numbers = &in->g->plan->functions[side.function->id];
   Gen g = *in->g;
@@ -119,8 +110,7 @@ static void inline_side(Inliner *in, InlinedSide side) {
   g.locals = side.locals;
   g.own_fields = NULL;
   g.is_surely_young = g.side == SIDE_GPU;
-  uint32_t tag =
-      g.plan->methods.items[numbers->method ? numbers->method : numbers->fresh_method].tag;
+  uint32_t tag = lock_tag(g.plan, side.function);
   LLVMBasicBlockRef sent = gen_block(&g, "sent");
   gen_at(&g, side.start);
   LLVMValueRef target = operand(&g, ir_local(side.function, 0));
@@ -129,7 +119,7 @@ static void inline_side(Inliner *in, InlinedSide side) {
   else
     gen_expect(&g, RUNTIME(&g, "act_lane_may_inline", "bLii", gen_i32(&g, tag), target), sent);
   for (uint32_t i = 0; i < numbers->shortcut_count; i++)
-    if (is_usable(in, &numbers->shortcuts[i]))
+    if (in->goes_on || !numbers->shortcuts[i].onward)
       try_shortcut(in, &g, &numbers->shortcuts[i]);
   gen_enter(&g, sent);
   if (in->goes_on)
@@ -144,13 +134,11 @@ void remark_on_shortcuts(const Unit *unit) {
   for (uint32_t id = 0; id < plan->module->functions.count; id++) {
     const IrFunction *function = plan->module->functions.items[id];
     const FunctionPlan *numbers = &plan->functions[id];
-    bool goes_on = false;
-    for (uint32_t i = 0; i < numbers->shortcut_count; i++)
-      goes_on |= numbers->shortcuts[i].onward != NULL;
     if (numbers->shortcut_count)
       unit_remark(unit, function, "inline-joins",
-                  goes_on ? "may run within its sender on the CPU, and go on to the next receiver"
-                          : "may run within its sender on the CPU");
+                  numbers->onward_count
+                      ? "may run within its sender on the CPU, and go on to the next receiver"
+                      : "may run within its sender on the CPU");
     if (numbers->local_method && plan->has_young_shortcuts &&
         function->owner->id == plan->layout.young_class)
       unit_remark(unit, function, "inline-joins", "may run within its sender on the GPU");
@@ -171,8 +159,8 @@ bool gen_inline_join(Gen *g, const IrInst *send) {
   const FunctionPlan *numbers = &g->plan->functions[send->function->id];
   Inliner in = {.g = g, .send = send, .done = gen_block(g, "joined")};
   InlinedSide first = find_side(&in, send->function);
-  for (uint32_t i = 0; i < numbers->shortcut_count; i++)
-    in.goes_on |= numbers->shortcuts[i].onward && is_usable(&in, &numbers->shortcuts[i]);
+  // What a send to a new actor says of its receiver would not hold of the next.
+  in.goes_on = numbers->onward_count && g->side == SIDE_CPU && !send->is_fresh;
   for (uint32_t i = 0; i < send->arg_count; i++)
     if (send->args[i].kind == IR_VALUE_LOCAL && !in.goes_on)
       first.locals[i] = g->locals[send->args[i].index];

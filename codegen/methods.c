@@ -191,6 +191,11 @@ uint32_t send_method(const Plan *plan, const IrInst *send) {
   return runs_newest_first(plan, send) ? numbers->fresh_method : numbers->method;
 }
 
+uint32_t lock_tag(const Plan *plan, const IrFunction *message) {
+  const FunctionPlan *numbers = &plan->functions[message->id];
+  return plan->methods.items[numbers->method ? numbers->method : numbers->fresh_method].tag;
+}
+
 static Group group_of(const Plan *plan, const IrInst *inst) {
   if (inst->op == IR_PRINT)
     return OUTPUT;

@@ -66,7 +66,7 @@ typedef struct {
   bool watches;         // It may use an accumulated field of its class other than by accumulating.
   uint32_t accumulator; // Of an accumulating method: the first that it uses, plus 1.
   uint32_t callback;    // As in ActSignature.
-  uint32_t shortcut_count;
+  uint32_t shortcut_count, onward_count; // The second are those that end in a send.
   Shortcut *shortcuts;
 } FunctionPlan;
 
@@ -128,6 +128,8 @@ const char *plan_methods(Plan *plan);
 
 // Which of its function's methods a SEND posts, if its target is not private.
 uint32_t send_method(const Plan *plan, const IrInst *send);
+// The tag of any method of a message that is sent. They all say the same of its lock.
+uint32_t lock_tag(const Plan *plan, const IrFunction *message);
 // Whether a device method is the one with a lock that stands in for a local one.
 bool is_twin(const Plan *plan, uint32_t number);
 

@@ -1,6 +1,6 @@
 // Finds the shortcuts through the sides of joins: the ways that use only the actor's fields, and
-// end in a return or in one send to the same join. Every message that waits can take one, as can
-// those that pass a result up a tree.
+// end in a return or in one send to the same join. A message that waits in a field can take one,
+// as can one that passes a result up a tree.
 #include "codegen/plan.h"
 #include "frontend/ir/query.h"
 
@@ -127,10 +127,7 @@ static bool **find_fields_set_elsewhere(const Plan *plan) {
 static bool has_young_shortcuts(const Plan *plan) {
   for (uint32_t id = 0; id < plan->module->functions.count; id++) {
     const FunctionPlan *numbers = &plan->functions[id];
-    bool has_one = false;
-    for (uint32_t i = 0; i < numbers->shortcut_count; i++)
-      has_one |= !numbers->shortcuts[i].onward;
-    if (numbers->local_method && !has_one &&
+    if (numbers->local_method && numbers->shortcut_count == numbers->onward_count &&
         plan->module->functions.items[id]->owner->id == plan->layout.young_class)
       return false;
   }
@@ -139,12 +136,14 @@ static bool has_young_shortcuts(const Plan *plan) {
 
 void plan_shortcuts(Plan *plan) {
   const IrModule *module = plan->module;
+  if (!module->joins.count || !plan->layout.has_short_posts)
+    return;
   bool **is_set_elsewhere = find_fields_set_elsewhere(plan);
   uint32_t *sides = ARENA_ARRAY(plan->arena, uint32_t, module->joins.count);
   for (uint32_t id = 0; id < module->functions.count; id++)
     if (module->functions.items[id]->side.count)
       sides[module->functions.items[id]->side.join]++;
-  for (uint32_t id = 0; id < module->functions.count && plan->layout.has_short_posts; id++) {
+  for (uint32_t id = 0; id < module->functions.count; id++) {
     const IrFunction *function = module->functions.items[id];
     if (!function->on_device || !function->side.count)
       continue;
@@ -153,6 +152,9 @@ void plan_shortcuts(Plan *plan) {
     s.may_go_on = plan->device_posts <= MAX_ONWARD_POSTS &&
                   sides[function->side.join] <= MAX_ONWARD_SIDES && has_small_params(function);
     search(&s, function->blocks.items[0]);
+    FunctionPlan *numbers = &plan->functions[id];
+    for (uint32_t i = 0; i < numbers->shortcut_count; i++)
+      numbers->onward_count += numbers->shortcuts[i].onward != NULL;
   }
   plan->has_young_shortcuts = has_young_shortcuts(plan);
 }

@@ -152,7 +152,7 @@ static bool enable_hints_if_known(const Tools *tools, const char *ptxas, Bytes *
   Bytes text;
   if (!tools_run(tools, &command) || !file_read(arena, command.output, &text))
     return false;
-  const char *release = strstr(arena_strndup(arena, text.bytes, text.length), RELEASE);
+  const char *release = strstr(text.bytes, RELEASE);
   if (release && strtol(release + strlen(RELEASE), NULL, 10) >= ACT_CUDA_WITH_HINTS / 1000) {
     char *hinted = arena_strndup(arena, ptx->bytes, ptx->length);
     acti_enable_hints(hinted);
